@@ -1,0 +1,21 @@
+# The libraries that halosolve itself needs. scripts/install-dependencies installs them on Debian and Ubuntu.
+
+set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's C++ bindings" FORCE)
+find_package(MPI REQUIRED COMPONENTS CXX)
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "halosolve needs parallel HDF5 (libhdf5-openmpi-dev), and found a serial one.")
+endif()
+
+find_package(ZLIB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(FastFloat REQUIRED)
+
+# The host half of a *.kernels.cpp file needs OpenMP under nvcc too.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+add_library(halosolve_openmp INTERFACE)
+target_link_libraries(halosolve_openmp INTERFACE OpenMP::OpenMP_CXX)
+target_compile_options(halosolve_openmp INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${OpenMP_CXX_FLAGS}>)

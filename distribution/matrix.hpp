@@ -1,0 +1,58 @@
+// A sparse matrix whose rows are spread over the ranks.
+#pragma once
+
+#include <memory>
+
+#include <halosolve/distribution/entries.hpp>
+#include <halosolve/distribution/vector.hpp>
+#include <halosolve/halo/exchange.hpp>
+#include <halosolve/kernels/local_matrix.hpp>
+
+namespace halosolve {
+
+// Each rank's rows are split in two. The local part has the columns that the rank owns. The halo part has the rest,
+// numbered as the halo that the exchange brings in, and keeps only the rows that have such entries.
+//
+// Constructors and update_values() are collective, and throw the same error on every rank. They have finished with
+// the caller's arrays when they return.
+template <class T>
+class Matrix {
+public:
+    Matrix(const Partition& rows, const Partition& columns, const CsrRows<T>& entries,
+           Format format = Format::automatic);
+    Matrix(const Partition& rows, const Partition& columns, const Triplets<T>& entries,
+           Format format = Format::automatic);
+    // Square, with the columns spread like the rows.
+    Matrix(const Partition& rows, const CsrRows<T>& entries) : Matrix(rows, rows, entries) {}
+    Matrix(const Partition& rows, const Triplets<T>& entries) : Matrix(rows, rows, entries) {}
+
+    Matrix(Matrix&&) noexcept;
+    Matrix& operator=(Matrix&&) noexcept;
+    ~Matrix();
+
+    // New values for the same entries, in the order first given.
+    void update_values(Values<T> values);
+    // Changes whenever the values do.
+    Offset version() const;
+
+    const Partition& rows() const;
+    const Partition& columns() const;
+    const Context& context() const { return rows().context(); }
+    // Stored entries on all ranks, explicit zeros included.
+    Offset nonzeros() const;
+
+    const LocalMatrix<T>& local() const;
+    const LocalMatrix<T>& halo() const;
+    const RowSet& halo_rows() const;              // the local row that each row of halo() belongs to
+    ConstView<GlobalIndex> halo_columns() const;  // the global column that each column of halo() stands for
+    HaloExchange<T>& exchange() const;
+
+    // This rank's rows, with ascending and distinct columns.
+    HostRows<T> to_host() const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace halosolve

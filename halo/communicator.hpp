@@ -1,0 +1,80 @@
+// The ranks that work together, and what they do as one.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <mpi.h>
+
+#include <halosolve/storage/error.hpp>
+#include <halosolve/storage/team.hpp>
+
+namespace halosolve {
+
+// A private duplicate of an MPI communicator; copies share it. All but rank(), size() and abort() are collective.
+class Communicator {
+public:
+    // Starts MPI if the program has not, and then also ends it when the program exits.
+    explicit Communicator(MPI_Comm parent = MPI_COMM_WORLD);
+
+    int rank() const;
+    int size() const;
+    MPI_Comm native() const;
+    bool operator==(const Communicator&) const = default;
+
+    void barrier() const;
+    // The ranks that share this one's node.
+    Communicator node() const;
+
+    // The sum over the ranks, in rank order, of any trivially copyable type with an operator+.
+    template <class Sum>
+    Sum sum(Sum value) const {
+        sum(&value, 1, SumType::of<Sum>());
+        return value;
+    }
+    void sum(void* values, int count, SumType type) const;
+    double max(double value) const;
+    // The sum over the lower ranks.
+    Offset sum_below(Offset value) const;
+
+    // Every rank's value, in rank order.
+    template <class T>
+    std::vector<T> all_gather(const T& value) const {
+        std::vector<T> all(size());
+        all_gather(&value, all.data(), sizeof(T));
+        return all;
+    }
+    void broadcast(std::string& text, int root) const;
+
+    // Runs `step`, which must not communicate, and returns its result. If it throws on any rank, every rank throws the
+    // lowest such rank's error.
+    template <class Step>
+    auto agree(Step&& step) const {
+        if constexpr (std::is_void_v<std::invoke_result_t<Step>>) {
+            agree_on(step);
+        } else {
+            std::optional<std::invoke_result_t<Step>> result;
+            agree_on([&] { result.emplace(step()); });
+            return std::move(*result);
+        }
+    }
+
+    // Ends every rank, for a fault that the others cannot be told of.
+    [[noreturn]] void abort(int exit_status) const;
+
+private:
+    friend class Route;
+    struct State;
+    void all_gather(const void* mine, void* all, std::size_t bytes) const;
+    void agree_on(const std::function<void()>& step) const;
+    int next_round() const;
+
+    std::shared_ptr<State> state_;
+};
+
+}  // namespace halosolve

@@ -1,0 +1,179 @@
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include <halosolve/storage/backend.hpp>
+#include <halosolve/storage/cuda_check.hpp>
+#include <halosolve/storage/fail.hpp>
+
+namespace halosolve {
+namespace {
+
+// Owns a CUDA handle. Destruction ignores the status: the runtime may be gone by the time a static object ends.
+template <class Handle, cudaError_t (*Destroy)(Handle)>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, decltype([](Handle handle) { Destroy(handle); })>;
+using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
+using OwnedEvent = Owned<cudaEvent_t, cudaEventDestroy>;
+using OwnedPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
+using OwnedGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
+
+OwnedStream make_stream() {
+    cudaStream_t stream = nullptr;
+    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    return OwnedStream(stream);
+}
+
+OwnedEvent make_event() {
+    cudaEvent_t event = nullptr;
+    check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    return OwnedEvent(event);
+}
+
+// A pool of our own, which keeps what is released, leaves the settings of the caller's default pool alone.
+OwnedPool make_pool(int ordinal) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = ordinal;
+    cudaMemPool_t created = nullptr;
+    check_cuda(cudaMemPoolCreate(&created, &properties), "create a memory pool");
+    OwnedPool pool(created);
+    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
+    check_cuda(cudaMemPoolSetAttribute(created, cudaMemPoolAttrReleaseThreshold, &keep), "set up a memory pool");
+    return pool;
+}
+
+class GpuMarker final : public Marker {
+public:
+    explicit GpuMarker(const Backend& backend) : backend_(backend) {}
+
+    void record() override { check_cuda(cudaEventRecord(event_.get(), backend_.native()), "record an event"); }
+    void wait() const override { check_cuda(cudaEventSynchronize(event_.get()), "finish the queued work"); }
+    bool reached() const override {
+        const cudaError_t status = cudaEventQuery(event_.get());
+        if (status != cudaErrorNotReady) check_cuda(status, "finish the queued work");
+        return status == cudaSuccess;
+    }
+
+private:
+    const Backend& backend_;
+    OwnedEvent event_ = make_event();
+};
+
+class GpuBackend final : public Backend {
+public:
+    GpuBackend(int ordinal, std::optional<CudaStream> given)
+        : ordinal_(ordinal),
+          own_(given ? nullptr : make_stream()),
+          stream_(given.value_or(own_.get())),
+          pool_(make_pool(ordinal)) {}
+
+    void* allocate(std::size_t bytes, Memory memory) override {
+        void* data = nullptr;
+        const cudaError_t status = memory == Memory::staging
+                                       ? cudaHostAlloc(&data, bytes, cudaHostAllocMapped)
+                                       : cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream_);
+        if (status == cudaErrorMemoryAllocation) {
+            cudaGetLastError();
+            return nullptr;
+        }
+        check_cuda(status, "allocate memory");
+        return data;
+    }
+
+    void release(void* data, Memory memory) noexcept override {
+        if (memory == Memory::device) {
+            cudaFreeAsync(data, stream_);
+        } else {
+            cudaStreamSynchronize(stream_);
+            cudaFreeHost(data);
+        }
+    }
+
+    void copy(void* to, const void* from, std::size_t bytes) override {
+        check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy memory");
+    }
+
+    void copy_beside(void* to, const void* from, std::size_t bytes) override {
+        check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, side_.get()), "copy memory");
+        check_cuda(cudaEventRecord(copied_.get(), side_.get()), "record an event");
+        check_cuda(cudaStreamWaitEvent(stream_, copied_.get()), "join two streams");
+    }
+
+    void zero(void* data, std::size_t bytes) override {
+        check_cuda(cudaMemsetAsync(data, 0, bytes, stream_), "clear memory");
+    }
+
+    bool holds(const void* data) const override {
+        cudaPointerAttributes attributes{};
+        check_cuda(cudaPointerGetAttributes(&attributes, data), "look up a pointer");
+        return attributes.type == cudaMemoryTypeManaged ||
+               (attributes.type == cudaMemoryTypeDevice && attributes.device == ordinal_);
+    }
+
+    void synchronize() override { check_cuda(cudaStreamSynchronize(stream_), "finish the queued work"); }
+    std::unique_ptr<Marker> make_marker() override { return std::make_unique<GpuMarker>(*this); }
+    CudaStream native() const override { return stream_; }
+
+    // Records on the side stream, since the caller's may be the default stream, which cannot be captured.
+    std::function<void()> capture(const std::function<void()>& work) override {
+        check_cuda(cudaStreamBeginCapture(side_.get(), cudaStreamCaptureModeThreadLocal), "start a graph");
+        cudaStream_t usual = std::exchange(stream_, side_.get());
+        std::exception_ptr failure;
+        try {
+            work();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        stream_ = usual;
+        cudaGraph_t captured = nullptr;
+        const cudaError_t status = cudaStreamEndCapture(side_.get(), &captured);
+        const OwnedGraph graph(captured);
+        if (failure) std::rethrow_exception(failure);
+        check_cuda(status, "record a graph");
+
+        cudaGraphExec_t ready = nullptr;
+        check_cuda(cudaGraphInstantiate(&ready, captured, 0), "prepare a graph");
+        return [this, replay = std::shared_ptr<CUgraphExec_st>(ready, cudaGraphExecDestroy)] {
+            check_cuda(cudaGraphLaunch(replay.get(), stream_), "launch a graph");
+        };
+    }
+
+private:
+    int ordinal_;
+    OwnedStream own_;
+    cudaStream_t stream_;
+    OwnedStream side_ = make_stream();
+    OwnedEvent copied_ = make_event();
+    OwnedPool pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_gpu_backend(int ordinal, std::optional<CudaStream> stream) {
+    check_cuda(cudaSetDevice(ordinal), "select the GPU");
+    return std::make_unique<GpuBackend>(ordinal, stream);
+}
+
+int gpu_count() {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+    cudaGetLastError();  // no driver, or no device
+    return 0;
+}
+
+Device Device::gpu(int ordinal) {
+    int count = 0;
+    if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+        cudaGetLastError();
+        bad_input("a GPU was asked for, but CUDA finds none: {}", cudaGetErrorString(status));
+    }
+    if (ordinal < 0 || ordinal >= count) bad_input("GPU {} was asked for, but CUDA finds {}", ordinal, count);
+    cudaDeviceProp properties{};
+    check_cuda(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
+    return {DeviceKind::gpu, ordinal, properties.multiProcessorCount, 10 * properties.major + properties.minor,
+            properties.name};
+}
+
+}  // namespace halosolve

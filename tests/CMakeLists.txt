@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+
+add_library(test_support STATIC)
+halosolve_add_sources(test_support support)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC halosolve GTest::gtest GTest::gmock fmt::fmt)
+
+# Kernels on one rank, and everything else on 1 to 4. The same tests run on each device.
+foreach(suite local distributed)
+  add_executable(${suite}_tests)
+  halosolve_add_sources(${suite}_tests ${suite})
+  target_link_libraries(${suite}_tests PRIVATE test_support)
+endforeach()
+
+foreach(device ${test_devices})
+  halosolve_add_mpi_test(local.${device} 1 local_tests --device=${device})
+  foreach(ranks 1 2 3 4)
+    halosolve_add_mpi_test(distributed.${device}.${ranks} ${ranks} distributed_tests --device=${device})
+  endforeach()
+endforeach()
