@@ -24,9 +24,11 @@ add_library(halosolve::halosolve ALIAS halosolve)
 halosolve_add_sources(halosolve ${folders})
 target_compile_features(halosolve PUBLIC cxx_std_20)
 target_include_directories(halosolve PUBLIC $<BUILD_INTERFACE:${include_root}>)
-target_compile_definitions(halosolve PRIVATE HALOSOLVE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(halosolve
+  PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX
+  PRIVATE HALOSOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(halosolve
-  PUBLIC MPI::MPI_CXX halosolve_openmp
+  PUBLIC MPI::MPI_C halosolve_openmp
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json hdf5::hdf5 ZLIB::ZLIB FastFloat::fast_float)
 if(with_cuda)
   target_compile_definitions(halosolve PUBLIC HALOSOLVE_CUDA)

@@ -1,7 +1,6 @@
 # The libraries that halosolve itself needs. scripts/install-dependencies installs them on Debian and Ubuntu.
 
-set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's C++ bindings" FORCE)
-find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(MPI REQUIRED COMPONENTS C)
 
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 REQUIRED COMPONENTS C)

@@ -6,14 +6,18 @@
 
 namespace halosolve {
 
-// y <- A x. The halo of x travels while the local part is multiplied.
+// y <- alpha A x + beta y. With beta = 0, y is not read. The halo of x travels while the local part is multiplied.
+template <class T>
+void multiply(As<T> alpha, const Matrix<T>& A, const Vector<T>& x, As<T> beta, Vector<T>& y);
+// y <- A x
 template <class T>
 void multiply(const Matrix<T>& A, const Vector<T>& x, Vector<T>& y) {
     multiply(T{1}, A, x, T{0}, y);
 }
-// y <- alpha A x + beta y. With beta = 0, y is not read.
+
+// y <- |A| |x|, the scale of the rounding errors in A x.
 template <class T>
-void multiply(As<T> alpha, const Matrix<T>& A, const Vector<T>& x, As<T> beta, Vector<T>& y);
+void multiply_magnitudes(const Matrix<T>& A, const Vector<T>& x, Vector<Real<T>>& y);
 
 // u <- old + omega D⁻¹ (b - A old), where d is A's diagonal: `jacobi` while the halo travels, then `jacobi_halo`.
 template <class T>

@@ -27,6 +27,9 @@ public:
     const Team& team() const;
     bool operator==(const Partition& other) const { return team().matches(other.team()); }
 
+    // Throws, on every rank, unless `other` is this partition. `name` is what has it, and `mine` what has this.
+    void require(const Partition& other, const char* name, const char* mine) const;
+
 private:
     class Runs;
     explicit Partition(std::shared_ptr<const Runs> runs) : runs_(std::move(runs)) {}

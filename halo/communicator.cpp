@@ -1,9 +1,9 @@
-#include <halosolve/halo/communicator.hpp>
-
 #include <cstdlib>
 #include <new>
 
 #include <fmt/core.h>
+
+#include <halosolve/halo/communicator.hpp>
 
 namespace halosolve {
 namespace {

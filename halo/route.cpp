@@ -1,7 +1,7 @@
-#include <halosolve/halo/route.hpp>
-
 #include <algorithm>
 #include <utility>
+
+#include <halosolve/halo/route.hpp>
 
 namespace halosolve {
 namespace {

@@ -66,7 +66,8 @@ const Recipe& find_recipe(std::string_view name) {
         if (recipe.name == name.substr(0, name.find(':'))) return recipe;
         names.push_back(recipe.name);
     }
-    bad_input("gallery:{}: there is no such problem; the gallery has {}", name, fmt::join(names, ", "));
+    bad_input("gallery:{}: there is no such problem; the gallery has {}", name,
+              fmt::format("{}", fmt::join(names, ", ")));
 }
 
 int parse_size(const Recipe& recipe, std::string_view name, int ranks) {

@@ -35,7 +35,7 @@ std::span<const OptionInfo> option_table();
 // Sets an option from text. An unknown name is an Error that lists the right ones.
 void set_option(Options& options, std::string_view name, std::string_view value);
 
-// Throws an Error for a value out of range, or options that do not go together.
+// Throws an Error for a value out of range.
 void validate(const Options& options);
 
 }  // namespace halosolve

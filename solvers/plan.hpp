@@ -18,4 +18,13 @@ struct Plan {
 template <class T>
 Plan plan_solver(const Matrix<T>& A, const Options& options = {});
 
+template <class T>
+struct Analysis;
+
+// Its two halves. The first checks the shape, and that every rank has the same valid options.
+template <class T>
+Analysis<T> prepare_analysis(const Matrix<T>& A, const Options& options);
+template <class T>
+Plan choose_plan(const Matrix<T>& A, Analysis<T>& analysis, const Options& options);
+
 }  // namespace halosolve

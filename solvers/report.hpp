@@ -35,7 +35,8 @@ struct [[nodiscard]] Report {
     std::string device;  // "cpu" or "gpu"
     std::string device_name;
     int ranks = 1;
-    // The slowest rank's wall time. Set-up is the solver's own, or its last refresh; the matrix's assembly is not in it.
+    // The slowest rank's wall time. Set-up is the solver's own, or its last refresh; the matrix's assembly is not in
+    // it.
     double setup_seconds = 0;
     double solve_seconds = 0;
 

@@ -38,6 +38,7 @@ Device Device::cpu(int threads) {
 #ifndef HALOSOLVE_CUDA
 int gpu_count() { return 0; }
 Device Device::gpu(int /*ordinal*/) { bad_input("a GPU was asked for, but this build of halosolve has no CUDA"); }
+Device Device::current_gpu() { return gpu(); }
 #endif
 
 }  // namespace halosolve

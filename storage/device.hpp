@@ -20,6 +20,7 @@ struct Device {
 
     static Device cpu(int threads = 1);
     static Device gpu(int ordinal = 0);
+    static Device current_gpu();  // the calling thread's CUDA device
 };
 
 // The GPUs that this process can use: none without a driver, or in a build without CUDA.

@@ -163,6 +163,12 @@ int gpu_count() {
     return 0;
 }
 
+Device Device::current_gpu() {
+    int ordinal = 0;
+    if (gpu_count() > 0) check_cuda(cudaGetDevice(&ordinal), "find the current GPU");
+    return gpu(ordinal);
+}
+
 Device Device::gpu(int ordinal) {
     int count = 0;
     if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {

@@ -76,20 +76,26 @@ using As = std::type_identity_t<T>;
 
 template <class T>
 HALOSOLVE_HD constexpr Real<T> real_part(T a) {
-    if constexpr (is_complex<T>) return a.re;
-    else return a;
+    if constexpr (is_complex<T>)
+        return a.re;
+    else
+        return a;
 }
 
 template <class T>
 HALOSOLVE_HD constexpr Real<T> imaginary_part(T a) {
-    if constexpr (is_complex<T>) return a.im;
-    else return 0;
+    if constexpr (is_complex<T>)
+        return a.im;
+    else
+        return 0;
 }
 
 template <class T>
 HALOSOLVE_HD constexpr T conjugate(T a) {
-    if constexpr (is_complex<T>) return {a.re, -a.im};
-    else return a;
+    if constexpr (is_complex<T>)
+        return {a.re, -a.im};
+    else
+        return a;
 }
 
 template <class T>

@@ -1,11 +1,10 @@
-#include <halosolve/storage/stream.hpp>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
 #include <vector>
 
 #include <halosolve/storage/fail.hpp>
+#include <halosolve/storage/stream.hpp>
 
 namespace halosolve {
 namespace {

@@ -1,6 +1,5 @@
-#include <halosolve/storage/view.hpp>
-
 #include <halosolve/storage/fail.hpp>
+#include <halosolve/storage/view.hpp>
 
 namespace halosolve {
 namespace {

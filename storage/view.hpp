@@ -93,7 +93,8 @@ public:
 
     // A Buffer or Vector can be written through a view only if it is not const.
     template <std::derived_from<View> Owner>
-    requires(!std::same_as<Owner, View>) View(const Owner&) = delete;
+    requires(!std::same_as<Owner, View>) View(const Owner&)
+    = delete;
     template <std::derived_from<View> Owner>
     requires(!std::same_as<const Owner, const View> && !std::is_const_v<Owner>) View(Owner& owner)
         : ConstView<T>(owner) {}

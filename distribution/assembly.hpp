@@ -1,0 +1,98 @@
+// The half of assembly that depends on the pattern alone. From the caller's entries it makes
+//
+//   1. this rank's entries, grouped by row, with 32-bit column codes (RawRows);
+//   2. canonical rows, whose columns ascend and are distinct, and a map back to the entries given (EntryMap);
+//   3. the local and the halo part, packed, and the plan of the halo exchange (Assembly).
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <halosolve/distribution/entries.hpp>
+#include <halosolve/distribution/partition.hpp>
+#include <halosolve/halo/exchange.hpp>
+#include <halosolve/kernels/primitives.hpp>
+#include <halosolve/kernels/sparse_pattern.hpp>
+
+namespace halosolve {
+
+// Triplets that were given on one rank and belong to another. Arrivals count as given after the rank's own.
+struct Migration {
+    Route route;
+    std::vector<Origin> leaving;  // where they stand among the given entries, in the route's order
+};
+
+// Codes keep the order of the global columns: the halo below the owned columns has the negative codes, the owned
+// columns have 0 to n - 1, and the halo above follows.
+struct ColumnCodes {
+    Buffer<Index> codes;
+    Buffer<GlobalIndex> halo_columns;  // ascending
+    Index halo_below = 0;
+};
+
+struct RawRows {
+    Buffer<Offset> offsets;
+    ColumnCodes columns;
+    Buffer<Origin> origins;  // where each entry was given; empty if that is where it stands
+    std::optional<Migration> migration;
+};
+
+// Collective, as is the Assembly's constructor. `values` is how many the caller gave.
+RawRows raw_rows_from_csr(const Partition& rows, const Partition& columns, const Indices& offsets,
+                          const Indices& indices, Offset values);
+RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, const Indices& row_indices,
+                               const Indices& indices, Offset values);
+
+// Canonical entry e sums the given entries origins[j] for runs[e] <= j < runs[e + 1]. Without runs j is e, and without
+// origins the given entry is j.
+struct EntryMap {
+    Buffer<Origin> origins;
+    Buffer<Origin> runs;
+};
+
+// Sorts the rows and merges their duplicates, if they need it.
+EntryMap make_canonical(RawRows& raw);
+
+// Which canonical entry stands at place k of a row of the local part or, with `rows`, of the halo part.
+struct EntryFinder {
+    const Offset* offsets;
+    const Offset* local_begin;
+    const Offset* local_end;
+    const Index* rows;
+
+    HALOSOLVE_HD Offset operator()(Index row, Index k) const {
+        if (!rows) return local_begin[row] + k;
+        const Index i = rows[row];
+        const Offset below = local_begin[i] - offsets[i];
+        return k < below ? offsets[i] + k : local_end[i] + (k - below);
+    }
+};
+
+struct Assembly {
+    Assembly(const Partition& rows, const Partition& columns, RawRows raw, Format format);
+
+    EntryFinder local_finder() const;
+    EntryFinder halo_finder() const;
+
+    std::optional<Migration> migration;
+    EntryMap map;
+    Buffer<Offset> offsets;                 // of the canonical rows
+    Buffer<Offset> local_begin, local_end;  // the owned columns within each; empty where there is no halo
+    RowSet halo_rows;
+    Buffer<GlobalIndex> halo_columns;
+    std::shared_ptr<const SparsePattern> local, halo;
+    std::shared_ptr<const HaloPlan> plan;
+};
+
+// Throws where a rank has more entries than a sort can number.
+void require_sortable(Offset entries);
+
+// The origins 0, 1, 2, ... for a sort.
+Buffer<Origin> number_entries(const Stream& stream, Offset entries);
+
+// array[positions[k]] for each k, on the host, from an array on either device.
+template <class T>
+std::vector<T> pick_to_host(const Context& context, const T* array, const std::vector<Origin>& positions);
+
+}  // namespace halosolve

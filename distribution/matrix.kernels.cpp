@@ -1,0 +1,148 @@
+// The half of assembly that moves values.
+#include <halosolve/distribution/assembly.hpp>
+#include <halosolve/distribution/given_array.hpp>
+#include <halosolve/distribution/matrix.hpp>
+#include <halosolve/kernels/rows.hpp>
+#include <halosolve/storage/fail.hpp>
+
+namespace halosolve {
+namespace {
+
+// Gives an entry its share of the given values first <= g < first + count. Pieces come in order, so an entry's first
+// source sets it and the others add to it, just as if they had come together.
+template <class T>
+struct TakeValues {
+    EntryFinder find;
+    const Origin* origins;
+    const Origin* runs;
+    const T* piece;
+    Offset first, count;
+
+    HALOSOLVE_HD void operator()(Index row, Index k, Index /*column*/, T& value) const {
+        const Offset e = find(row, k), begin = runs ? runs[e] : e, end = runs ? runs[e + 1] : e + 1;
+        for (Offset j = begin; j < end; ++j) {
+            const Offset at = (origins ? origins[j] : j) - first;
+            if (at >= 0 && at < count) value = j == begin ? piece[at] : value + piece[at];
+        }
+    }
+};
+
+// With halo_columns for the halo part; the local part's columns count from first_column.
+template <class T>
+struct UnpackEntry {
+    EntryFinder find;
+    const GlobalIndex* halo_columns;
+    GlobalIndex first_column;
+    GlobalIndex* columns;
+    T* values;
+
+    HALOSOLVE_HD void operator()(Index row, Index k, Index column, const T& value) const {
+        const Offset e = find(row, k);
+        columns[e] = halo_columns ? halo_columns[column] : first_column + column;
+        values[e] = value;
+    }
+};
+
+}  // namespace
+
+template <class T>
+struct Matrix<T>::Parts {
+    Partition rows, columns;
+    Assembly assembly;
+    LocalMatrix<T> local{assembly.local}, halo{assembly.halo};
+    HaloExchange<T> exchange{assembly.plan};
+    Offset given = 0, nonzeros = 0, version = 0;
+    Buffer<char> staging{};  // kept from the first update on, so that later ones allocate nothing
+
+    static std::unique_ptr<Parts> make(const Partition& rows, const Partition& columns, RawRows raw, Values<T> values,
+                                       Format format) {
+        const Communicator& communicator = rows.context().communicator();
+        Assembly assembly(rows, columns, std::move(raw), format);
+        auto parts = communicator.agree([&] {
+            return std::unique_ptr<Parts>(new Parts{rows, columns, std::move(assembly)});
+        });
+        parts->given = values.size();
+        parts->nonzeros = communicator.sum(parts->local.entries() + parts->halo.entries());
+        parts->set_values(values);
+        parts->staging = {};
+        return parts;
+    }
+
+    void take(const T* values, Offset before, Offset count) {
+        for_each_piece(rows.context().stream(), values, count, sizeof(T), staging,
+                       [&](const void* piece, Offset first, Offset n) {
+                           TakeValues<T> step{assembly.local_finder(),  assembly.map.origins.data(),
+                                              assembly.map.runs.data(), static_cast<const T*>(piece),
+                                              before + first,           n};
+                           for_each_entry(local.view(), step);
+                           step.find = assembly.halo_finder();
+                           for_each_entry(halo.view(), step);
+                       });
+    }
+
+    void set_values(Values<T> values) {
+        const Context& context = rows.context();
+        std::vector<T> outgoing, arrived;
+        context.communicator().agree([&] {
+            if (values.size() != given) bad_input("{} values were given for {} entries", values.size(), given);
+            if (!assembly.migration) return;
+            outgoing = pick_to_host(context, values.data(), assembly.migration->leaving);
+            arrived.resize(assembly.migration->route.received());
+        });
+        if (assembly.migration) assembly.migration->route.move(outgoing.data(), arrived.data());
+        ++version;
+        context.communicator().agree([&] {
+            take(values.data(), 0, given);
+            take(arrived.data(), given, std::ssize(arrived));
+            local.values_changed();
+            halo.values_changed();
+            context.stream().synchronize();
+        });
+    }
+};
+
+template <class T>
+Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const CsrRows<T>& entries, Format format)
+    : parts_(Parts::make(rows, columns,
+                         raw_rows_from_csr(rows, columns, entries.offsets, entries.columns, entries.values.size()),
+                         entries.values, format)) {}
+
+template <class T>
+Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const Triplets<T>& entries, Format format)
+    : parts_(Parts::make(rows, columns,
+                         raw_rows_from_triplets(rows, columns, entries.rows, entries.columns, entries.values.size()),
+                         entries.values, format)) {}
+
+// clang-format off
+template <class T> Matrix<T>::Matrix(Matrix&&) noexcept = default;
+template <class T> Matrix<T>& Matrix<T>::operator=(Matrix&&) noexcept = default;
+template <class T> Matrix<T>::~Matrix() = default;
+template <class T> void Matrix<T>::update_values(Values<T> values) { parts_->set_values(values); }
+template <class T> Offset Matrix<T>::version() const { return parts_->version; }
+template <class T> const Partition& Matrix<T>::rows() const { return parts_->rows; }
+template <class T> const Partition& Matrix<T>::columns() const { return parts_->columns; }
+template <class T> Offset Matrix<T>::nonzeros() const { return parts_->nonzeros; }
+template <class T> const LocalMatrix<T>& Matrix<T>::local() const { return parts_->local; }
+template <class T> const LocalMatrix<T>& Matrix<T>::halo() const { return parts_->halo; }
+template <class T> const RowSet& Matrix<T>::halo_rows() const { return parts_->assembly.halo_rows; }
+template <class T> ConstView<GlobalIndex> Matrix<T>::halo_columns() const { return parts_->assembly.halo_columns; }
+template <class T> HaloExchange<T>& Matrix<T>::exchange() const { return parts_->exchange; }
+// clang-format on
+
+template <class T>
+HostRows<T> Matrix<T>::to_host() const {
+    const Assembly& assembly = parts_->assembly;
+    const Offset entries = local().entries() + halo().entries();
+    Buffer<GlobalIndex> indices(context().stream(), entries);
+    Buffer<T> values(context().stream(), entries);
+    for_each_entry(local().view(),
+                   UnpackEntry<T>{assembly.local_finder(), nullptr, columns().first(), indices.data(), values.data()});
+    for_each_entry(halo().view(), UnpackEntry<T>{assembly.halo_finder(), assembly.halo_columns.data(), 0,
+                                                 indices.data(), values.data()});
+    return {assembly.offsets.to_host(), indices.to_host(), values.to_host()};
+}
+
+#define INSTANTIATE(T) template class Matrix<T>;
+HALOSOLVE_FOR_SCALARS(INSTANTIATE)
+
+}  // namespace halosolve

@@ -1,0 +1,7 @@
+// Everything that a program needs to solve A x = b. Functors of your own also need a launcher from kernels/.
+#pragma once
+
+#include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/kernels/blas.hpp>
+#include <halosolve/kernels/sparse.hpp>
+#include <halosolve/solvers/solver.hpp>

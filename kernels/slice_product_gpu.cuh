@@ -1,0 +1,109 @@
+// The GPU's product with the sliced layout: a warp for each slice, a lane for each row.
+#pragma once
+
+#include <halosolve/kernels/launch_gpu.cuh>
+#include <halosolve/storage/sliced.hpp>
+
+namespace halosolve::inline HALOSOLVE_LAUNCHERS {
+
+// Loads data that is used once, with the hint that lets x stay in cache.
+template <class T>
+__device__ __forceinline__ T load_once(const T* from) {
+    if constexpr (is_complex<T>) {
+        const auto parts = __ldcs(reinterpret_cast<const std::conditional_t<sizeof(T) == 8, float2, double2>*>(from));
+        return {parts.x, parts.y};
+    } else {
+        return __ldcs(from);
+    }
+}
+
+// As one 16-byte load, which the compiler would otherwise split by field.
+__device__ __forceinline__ Slice load_header(const Slice* from) {
+    const uint4 words = *reinterpret_cast<const uint4*>(from);
+    Slice header;
+    memcpy(&header, &words, sizeof(Slice));
+    return header;
+}
+
+// One lane's walk through the slots of a slice.
+template <SliceKind Kind, bool Borrowed, class V, class T>
+struct SliceWalk {
+    const int4* table;     // the slots still to do
+    const V* values;       // the slice's
+    const Index* columns;  // the slice's, for each entry
+    const T* x;            // for diagonals, from this lane's row on
+    Index page;            // the slice's pages lie one in each lane
+    unsigned done = 0;     // entries in the earlier slots
+    T sum{};
+
+    // N slots. Every load is asked for before any is used.
+    template <int N>
+    __device__ __forceinline__ void advance() {
+        constexpr int words_per_slot = Kind == SliceKind::diagonals ? 2 : 1, quads = N * words_per_slot / 4;
+        int words[4 * quads];
+#pragma unroll
+        for (int q = 0; q < quads; ++q) {
+            const int4 quad = table[q];
+            memcpy(words + 4 * q, &quad, sizeof(quad));
+        }
+        table += quads;
+
+        const Mask mine = Mask{1} << lane_in_warp();
+        V value[N]{};
+        T operand[N]{};
+        Index column[N]{};
+#pragma unroll
+        for (int k = 0; k < N; ++k) {
+            const Mask mask = words[words_per_slot * k + words_per_slot - 1];
+            const unsigned at = done + __popc(mask & (mine - 1));
+            done += __popc(mask);
+            if (mask & mine) {
+                value[k] = Borrowed ? values[at] : load_once(values + at);
+                if constexpr (Kind == SliceKind::diagonals) operand[k] = x[words[2 * k]];
+                if constexpr (Kind == SliceKind::plain) column[k] = load_once(columns + at);
+                if constexpr (Kind == SliceKind::paged) {
+                    column[k] = load_once(reinterpret_cast<const std::uint16_t*>(columns) + at);
+                }
+            }
+        }
+        if constexpr (Kind != SliceKind::diagonals) {
+#pragma unroll
+            for (int k = 0; k < N; ++k) {
+                if constexpr (Kind == SliceKind::paged)
+                    column[k] += __shfl_sync(all_lanes, page, column[k] >> page_bits);
+                if (words[k] & mine) operand[k] = x[column[k]];
+            }
+        }
+#pragma unroll
+        for (int k = 0; k < N; ++k) sum += static_cast<T>(value[k]) * operand[k];
+    }
+
+    __device__ __forceinline__ T run(int slots) {
+        constexpr int most = sizeof(T) <= 8 ? 2 * slot_group : slot_group;  // what fits in registers
+        for (; slots >= most; slots -= most) advance<most>();
+        if (most > slot_group && slots > 0) advance<slot_group>();
+        return sum;
+    }
+};
+
+// (A x)[row], for the lane's row of the slice. The whole warp calls it.
+template <class V, class T>
+__device__ __forceinline__ T multiply_slice(const SlicedView<V>& A, Slice slice, Index row, const T* x) {
+    const Index* words = A.pattern + slice.pattern;
+    const auto* table = reinterpret_cast<const int4*>(words);
+    const V* values = A.values + slice.values;
+    const int slots = slice.padded_slots();
+    if (slice.kind() == SliceKind::diagonals) {
+        return slice.borrows_values
+                   ? SliceWalk<SliceKind::diagonals, true, V, T>{table, values, nullptr, x + row, 0}.run(slots)
+                   : SliceWalk<SliceKind::diagonals, false, V, T>{table, values, nullptr, x + row, 0}.run(slots);
+    }
+    const Index* columns = words + slice.columns_begin();
+    if (slice.kind() == SliceKind::plain) {
+        return SliceWalk<SliceKind::plain, false, V, T>{table, values, columns, x, 0}.run(slots);
+    }
+    const Index page = lane_in_warp() < static_cast<int>(slice.pages) ? words[slice.pages_begin() + lane_in_warp()] : 0;
+    return SliceWalk<SliceKind::paged, false, V, T>{table, values, columns, x, page}.run(slots);
+}
+
+}  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

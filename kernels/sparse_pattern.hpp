@@ -1,0 +1,64 @@
+// Where a local matrix has entries, packed for products. It is the same for every scalar type.
+#pragma once
+
+#include <halosolve/storage/sparse_view.hpp>
+
+namespace halosolve {
+
+// The rows to pack, on the device: row i has the columns indices[begin[i]], ..., indices[end[i] - 1]. They are in
+// range. Their order is kept, and ascending rows pack best.
+struct RowRanges {
+    Index rows = 0, columns = 0;
+    const Offset* begin = nullptr;
+    const Offset* end = nullptr;
+    const Index* indices = nullptr;
+    Index longest = max_local_size;  // longer rows count as empty
+
+    HALOSOLVE_HD Index length(Offset row) const {
+        const Offset count = row < rows ? end[row] - begin[row] : 0;
+        return count <= longest ? static_cast<Index>(count) : 0;
+    }
+};
+
+struct CsrPattern {
+    Buffer<Offset> offsets;
+    Buffer<Index> indices;
+};
+
+struct EllPattern {
+    Buffer<Index> lengths;
+    Buffer<Index> indices;
+};
+
+struct SlicedPattern {
+    Buffer<Slice> slices;
+    Buffer<Index> words;
+    Offset diagonal_slices = 0;
+};
+
+struct LongPattern {
+    RowSet rows;
+    Buffer<Offset> offsets;
+    Buffer<Offset> first_piece;
+    Buffer<Index> indices;
+    Offset pieces = 0;
+};
+
+struct SparsePattern {
+    // Format::automatic takes the sliced layout, unless rows are few and long or most lanes would idle; then CSR.
+    SparsePattern(Stream stream, RowRanges ranges, Format wanted);
+
+    Offset bytes() const;
+
+    Stream stream;
+    Format format;
+    Index rows, columns;
+    Offset entries = 0;
+    Offset main_values = 0;  // the places that the main layout has for values; the long rows' follow them
+    CsrPattern csr;          // the one that `format` names is set
+    EllPattern ell;
+    SlicedPattern sliced;
+    LongPattern long_rows;
+};
+
+}  // namespace halosolve

@@ -1,0 +1,173 @@
+// Chooses a matrix's layout, and packs the simple ones.
+#include <algorithm>
+
+#include <halosolve/kernels/select.hpp>
+#include <halosolve/kernels/slice_packing.hpp>
+#include <halosolve/kernels/sparse_pattern.hpp>
+
+namespace halosolve {
+namespace {
+
+constexpr Offset piece_length = LongRowsView<double>::piece_length;
+
+struct RowCensus {
+    Offset entries = 0, occupied_rows = 0;
+    Offset lane_steps = 0;  // 32 times the longest of each 32 rows: the work of a thread for each row
+    Index longest = 0;
+
+    HALOSOLVE_HD RowCensus operator+(RowCensus o) const {
+        return {entries + o.entries, occupied_rows + o.occupied_rows, lane_steps + o.lane_steps,
+                greater(longest, o.longest)};
+    }
+};
+
+struct CountRows {
+    RowRanges ranges;
+
+    HALOSOLVE_HD RowCensus operator()(Offset slice) const {
+        RowCensus census = warp::sum(warp_size, [&](Offset lane) {
+            const Index length = ranges.length(slice * warp_size + lane);
+            return RowCensus{length, length > 0 ? 1 : 0, 0, length};
+        });
+        census.lane_steps = Offset{warp_size} * census.longest;
+        return census;
+    }
+};
+
+RowCensus take_census(const Stream& stream, const RowRanges& ranges) {
+    if (ranges.rows == 0) return {};
+    return for_each_warp(stream, ceil_div(ranges.rows, warp_size), CountRows{ranges});
+}
+
+Index long_row_limit(const RowCensus& census) {
+    const Offset mean = ceil_div(census.entries, std::max<Offset>(1, census.occupied_rows));
+    return static_cast<Index>(std::clamp<Offset>(4 * mean, 64, max_slice_width));
+}
+
+Format choose_format(Index rows, const RowCensus& census) {
+    // A thread for each row needs tens of thousands of them to fill a GPU, which matters once rows are long.
+    const bool few_long_rows = rows < 32768 && census.entries > Offset{32} * rows;
+    const bool lanes_idle = 4 * census.entries < census.lane_steps;
+    return few_long_rows || lanes_idle ? Format::csr : Format::sliced;
+}
+
+struct IsLong {
+    RowRanges ranges;
+    HALOSOLVE_HD bool operator()(Offset row) const { return ranges.end[row] - ranges.begin[row] > ranges.longest; }
+};
+
+struct MeasureLongRow {
+    RowRanges ranges;
+    const Index* rows;
+    Offset* lengths;
+    Offset* pieces;
+
+    HALOSOLVE_HD Sums<Offset, 2> operator()(Offset i) const {
+        lengths[i] = ranges.end[rows[i]] - ranges.begin[rows[i]];
+        pieces[i] = ceil_div(lengths[i], piece_length);
+        return {{lengths[i], pieces[i]}};
+    }
+};
+
+// Copies the columns of the listed rows, an entry for each thread.
+struct CopyColumns {
+    RowRanges ranges;
+    const Index* rows;
+    Offset count;
+    const Offset* offsets;
+    Index* indices;
+
+    HALOSOLVE_HD void operator()(Offset e) const {
+        const Offset i = lower_bound(offsets, count, e + 1) - 1;
+        indices[e] = ranges.indices[ranges.begin[rows[i]] + e - offsets[i]];
+    }
+};
+
+LongPattern pack_long_rows(const Stream& stream, const RowRanges& ranges) {
+    LongPattern pattern;
+    pattern.rows = select_rows(stream, ranges.rows, IsLong{ranges});
+    const Offset count = pattern.rows.size;
+    const Index* rows = pattern.rows.list.data();
+    pattern.offsets = Buffer<Offset>(stream, count + 1);
+    pattern.first_piece = Buffer<Offset>(stream, count + 1);
+    const auto totals =
+        for_each(stream, count, MeasureLongRow{ranges, rows, pattern.offsets.data(), pattern.first_piece.data()});
+    counts_to_offsets(pattern.offsets);
+    counts_to_offsets(pattern.first_piece);
+    pattern.indices = Buffer<Index>(stream, totals[0]);
+    pattern.pieces = totals[1];
+    for_each(stream, totals[0], CopyColumns{ranges, rows, count, pattern.offsets.data(), pattern.indices.data()});
+    return pattern;
+}
+
+template <class Length>
+struct StoreLength {
+    RowRanges ranges;
+    Length* lengths;
+    HALOSOLVE_HD void operator()(Offset row) const { lengths[row] = ranges.length(row); }
+};
+
+// Entry k of a row goes to first + k * step: CSR's offsets and 1, or for ELL the row and the number of rows.
+struct CopyRow {
+    RowRanges ranges;
+    const Offset* offsets;
+    Index* indices;
+
+    HALOSOLVE_HD void operator()(Offset row) const {
+        const Offset first = offsets ? offsets[row] : row, step = offsets ? 1 : ranges.rows;
+        const Index length = ranges.length(row);
+        for (Index k = 0; k < length; ++k) indices[first + k * step] = ranges.indices[ranges.begin[row] + k];
+    }
+};
+
+CsrPattern pack_csr(const Stream& stream, const RowRanges& ranges, Offset entries) {
+    CsrPattern csr{Buffer<Offset>(stream, Offset{ranges.rows} + 1), Buffer<Index>(stream, entries)};
+    for_each(stream, ranges.rows, StoreLength<Offset>{ranges, csr.offsets.data()});
+    counts_to_offsets(csr.offsets);
+    for_each(stream, ranges.rows, CopyRow{ranges, csr.offsets.data(), csr.indices.data()});
+    return csr;
+}
+
+EllPattern pack_ell(const Stream& stream, const RowRanges& ranges, Index width) {
+    EllPattern ell{Buffer<Index>(stream, ranges.rows), Buffer<Index>(stream, Offset{ranges.rows} * width)};
+    for_each(stream, ranges.rows, StoreLength<Index>{ranges, ell.lengths.data()});
+    for_each(stream, ranges.rows, CopyRow{ranges, nullptr, ell.indices.data()});
+    return ell;
+}
+
+}  // namespace
+
+const char* to_string(Format format) {
+    constexpr const char* names[] = {"auto", "csr", "ell", "sliced"};
+    return names[static_cast<int>(format)];
+}
+
+SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
+    : stream(std::move(owner)), format(wanted), rows(ranges.rows), columns(ranges.columns) {
+    RowCensus census = take_census(stream, ranges);
+    entries = census.entries;
+    ranges.longest = long_row_limit(census);
+    if (census.longest > ranges.longest) {
+        long_rows = pack_long_rows(stream, ranges);
+        census = take_census(stream, ranges);
+    }
+
+    if (format == Format::automatic) format = choose_format(rows, census);
+    if (format == Format::csr) {
+        csr = pack_csr(stream, ranges, census.entries);
+        main_values = census.entries;
+    } else if (format == Format::ell) {
+        ell = pack_ell(stream, ranges, census.longest);
+        main_values = ell.indices.size();
+    } else {
+        sliced = pack_slices(stream, ranges, main_values);
+    }
+}
+
+Offset SparsePattern::bytes() const {
+    return csr.offsets.bytes() + csr.indices.bytes() + ell.lengths.bytes() + ell.indices.bytes() +
+           sliced.slices.bytes() + sliced.words.bytes() + long_rows.rows.bytes() + long_rows.rows.list.bytes() +
+           long_rows.offsets.bytes() + long_rows.first_piece.bytes() + long_rows.indices.bytes();
+}
+
+}  // namespace halosolve

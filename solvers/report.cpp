@@ -1,0 +1,11 @@
+#include <halosolve/solvers/report.hpp>
+
+namespace halosolve {
+
+const char* to_string(Status status) {
+    constexpr const char* names[] = {"converged", "max_iterations",    "rounding_floor", "stagnated",       "diverged",
+                                     "breakdown", "non_finite_matrix", "non_finite_rhs", "non_finite_guess"};
+    return names[static_cast<int>(status)];
+}
+
+}  // namespace halosolve

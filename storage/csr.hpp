@@ -1,0 +1,22 @@
+// Compressed sparse rows.
+#pragma once
+
+#include <halosolve/storage/types.hpp>
+
+namespace halosolve {
+
+// Every layout has for_row(), which calls visit(k, column, value) for the entries k = 0, 1, ... of one row.
+template <class T>
+struct CsrView {
+    const Offset* offsets = nullptr;  // row i has the entries offsets[i] <= e < offsets[i + 1]
+    const Index* indices = nullptr;
+    T* values = nullptr;
+
+    template <class Visit>
+    HALOSOLVE_HD void for_row(Index row, Visit visit) const {
+        const Offset begin = offsets[row], end = offsets[row + 1];
+        for (Offset e = begin; e < end; ++e) visit(static_cast<Index>(e - begin), indices[e], values[e]);
+    }
+};
+
+}  // namespace halosolve

@@ -1,0 +1,77 @@
+// Packed sliced ELL: the layout that makes products fast, by moving few bytes.
+//
+// A slice is 32 rows, one for each lane. It is a sequence of slots, each with a mask of the lanes that have an entry
+// there. Entries lie slot by slot, and by lane within a slot, with no padding. What differs between slices is how an
+// entry's column is stored; their words in the pattern array are
+//
+//   diagonals  (column - row, mask) for each slot; nothing for each entry
+//   paged      a mask for each slot; up to 32 pages of 2,048 columns; 16 bits for each entry (5 page, 11 in the page)
+//   plain      a mask for each slot; 32 bits for each entry
+//
+// Slices of diagonals point to one copy of identical patterns and of identical values, which then stay in cache.
+#pragma once
+
+#include <halosolve/storage/bits.hpp>
+
+namespace halosolve {
+
+enum class SliceKind { diagonals, paged, plain };
+
+inline constexpr int page_bits = 11;
+inline constexpr int max_pages = warp_size;
+// Slot tables are padded with empty slots to a multiple of this, and patterns to 16 bytes, for wide loads.
+inline constexpr int slot_group = 4;
+
+struct alignas(16) Slice {
+    std::uint64_t values : 48;  // where its values begin
+    std::uint64_t slots : 16;
+    std::uint64_t pattern : 48;  // where its words begin
+    std::uint64_t pages : 8;
+    std::uint64_t kind_code : 7;
+    std::uint64_t borrows_values : 1;  // `values` points into another slice
+
+    HALOSOLVE_HD SliceKind kind() const { return static_cast<SliceKind>(kind_code); }
+    HALOSOLVE_HD int padded_slots() const { return (static_cast<int>(slots) + slot_group - 1) & -slot_group; }
+    // These count words from the start of the slice's pattern.
+    HALOSOLVE_HD int pages_begin() const { return padded_slots(); }
+    HALOSOLVE_HD int columns_begin() const { return padded_slots() + static_cast<int>(pages); }
+};
+
+// A page is stored as the number to add to an entry's whole 16 bits.
+HALOSOLVE_HD Index page_shift(Index page, int number) { return (page - number) * (1 << page_bits); }
+using PagedColumn [[gnu::may_alias]] = std::uint16_t;
+
+template <class T>
+struct SlicedView {
+    const Slice* slices = nullptr;     // each with values of its own, which can be written
+    const Slice* borrowing = nullptr;  // the same, but with identical values shared: for products
+    const Index* pattern = nullptr;
+    T* values = nullptr;
+
+    template <class Visit>
+    HALOSOLVE_HD void for_row(Index row, Visit visit) const {
+        const Slice slice = slices[row / warp_size];
+        const int lane = row % warp_size;
+        const Index* words = pattern + slice.pattern;
+        const Index* columns = words + slice.columns_begin();
+        const bool diagonals = slice.kind() == SliceKind::diagonals;
+        for (int slot = 0, k = 0, before = 0; slot < static_cast<int>(slice.slots); ++slot) {
+            const auto mask = static_cast<Mask>(words[diagonals ? 2 * slot + 1 : slot]);
+            const int at = before + lanes_below(mask, lane);
+            before += count_lanes(mask);
+            if (!has_lane(mask, lane)) continue;
+            Index column = 0;
+            if (diagonals) {
+                column = row + words[Offset{2} * slot];
+            } else if (slice.kind() == SliceKind::plain) {
+                column = columns[at];
+            } else {
+                const int code = reinterpret_cast<const PagedColumn*>(columns)[at];
+                column = words[slice.pages_begin() + (code >> page_bits)] + code;
+            }
+            visit(k++, column, values[slice.values + at]);
+        }
+    }
+};
+
+}  // namespace halosolve

@@ -1,0 +1,44 @@
+// One rank's sparse matrix in any layout, as kernels take it.
+#pragma once
+
+#include <halosolve/storage/csr.hpp>
+#include <halosolve/storage/ell.hpp>
+#include <halosolve/storage/sliced.hpp>
+#include <halosolve/storage/subset.hpp>
+
+namespace halosolve {
+
+enum class Format { automatic, csr, ell, sliced };
+
+const char* to_string(Format format);
+
+// Rows far longer than the rest. They are empty in the main layout, and stored here as CSR cut into pieces, so that
+// many warps or threads share each.
+template <class T>
+struct LongRowsView {
+    static constexpr int piece_length = 1024;
+    static constexpr int max_sum_bytes = 32;
+
+    Index count = 0;
+    Offset pieces = 0;
+    SubsetView members;
+    const Index* rows = nullptr;
+    const Offset* first_piece = nullptr;  // for each long row, then the total
+    CsrView<T> entries;
+    void* sums = nullptr;  // scratch: a sum for each long row, then for each piece
+};
+
+template <class T>
+struct SparseView {
+    Stream stream;
+    Format format = Format::csr;
+    Index rows = 0, columns = 0;
+    Offset entries = 0;
+    CsrView<T> csr{};  // the one that `format` names is set
+    EllView<T> ell{};
+    SlicedView<T> sliced{};
+    LongRowsView<T> long_rows{};
+    Offset long_entries = 0;
+};
+
+}  // namespace halosolve

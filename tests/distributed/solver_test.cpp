@@ -1,0 +1,331 @@
+// CG and the Jacobi method against textbook loops, and what each status promises.
+#include <numeric>
+
+#include <halosolve/halosolve.hpp>
+
+#include "support/matrices.hpp"
+
+namespace halosolve::test {
+namespace {
+
+// A whole system on every rank.
+template <class T = double>
+struct System {
+    Pattern pattern;
+    std::vector<T> values, b;
+
+    // Changes each entry to edit(row, column, value).
+    template <class Edit>
+    System& with(Edit edit) {
+        for (std::size_t e = 0; e < values.size(); ++e)
+            values[e] = edit(pattern.positions[e].row, pattern.positions[e].column, values[e]);
+        return *this;
+    }
+};
+
+// Diffusion with random conductivities, plus `shift` on the diagonal. It is Hermitian and positive definite.
+template <class T = double>
+System<T> diffusion(int nx = 23, int ny = 19, double shift = 0.01) {
+    System<T> system{grid_pattern(nx, ny), {}, random_values<T>(GlobalIndex{nx} * ny, 1)};
+    const std::vector<double> k = random_values<double>(system.pattern.rows, 2);
+    std::vector<double> diagonal(k.size(), shift);
+    for (const auto [i, j] : system.pattern.positions) {
+        const double coupling = i == j ? 0 : std::pow(10, k[i] + k[j]);
+        diagonal[i] += coupling;
+        T value = -coupling;
+        if constexpr (is_complex<T>) value *= T{0.8, i < j ? 0.6 : -0.6};
+        system.values.push_back(value);
+    }
+    return system.with([&](GlobalIndex i, GlobalIndex j, T value) { return i == j ? T{diagonal[i]} : value; });
+}
+
+System<> diagonal_system(const std::vector<double>& d, const std::vector<double>& b) {
+    System<> system{{"", std::ssize(d), std::ssize(d)}, d, b};
+    for (GlobalIndex i = 0; i < std::ssize(d); ++i) system.pattern.positions.push_back({i, i});
+    return system;
+}
+
+template <class T>
+struct Outcome {
+    Report report;
+    std::vector<T> x;
+};
+
+// ‖r‖ / ‖b‖ and ‖S r‖ / ‖S b‖, in long double.
+template <class T>
+std::pair<double, double> residuals(const System<T>& system, const std::vector<T>& x) {
+    const Product product = reference_product(system.pattern, system.values, x);
+    std::vector<long double> largest(x.size());
+    for (std::size_t e = 0; e < system.values.size(); ++e) {
+        long double& row = largest[system.pattern.positions[e].row];
+        row = std::max(row, std::abs(exact(system.values[e])));
+    }
+    long double r = 0, b = 0, scaled_r = 0, scaled_b = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+        const long double ri = std::norm(exact(system.b[i]) - product.value[i]), bi = std::norm(exact(system.b[i]));
+        r += ri;
+        b += bi;
+        if (largest[i] == 0) continue;
+        scaled_r += ri / largest[i] / largest[i];
+        scaled_b += bi / largest[i] / largest[i];
+    }
+    return {r > 0 ? std::sqrt(r / b) : 0, scaled_r > 0 ? std::sqrt(scaled_r / scaled_b) : 0};
+}
+
+// Solves, and holds every report to its promises: its residuals are true, and `converged` passes both tests.
+template <class T>
+Outcome<T> solve(const System<T>& system, const Options& options = {}, std::vector<T> guess = {},
+                 const std::optional<Partition>& partition = {}) {
+    const Partition rows = partition ? *partition : Partition::equal(context(), system.pattern.rows);
+    const Matrix<T> A = make_matrix(rows, system.pattern, system.values);
+    guess.resize(system.b.size(), T{});
+    Vector<T> x = distribute(rows, guess);
+    const Report report = Solver(A, options).solve(distribute(rows, system.b), x);
+    Outcome<T> outcome{report, collect(x)};
+    EXPECT_EQ(report.message.empty(), report.converged());
+    if (std::isnan(report.residual)) return outcome;
+    const auto [plain, scaled] = residuals(system, outcome.x);
+    EXPECT_NEAR(report.residual, plain, 1e-11 + 1e-3 * plain);
+    EXPECT_NEAR(report.scaled_residual, scaled, 1e-11 + 1e-3 * scaled);
+    if (report.converged() && options.atol == 0 && options.relative_to == "rhs") {
+        EXPECT_LE(plain, options.rtol * 1.001);
+        EXPECT_LE(scaled, options.rtol * 10.01);
+    }
+    return outcome;
+}
+
+// The textbook methods on the host. They count the iterations to ‖r‖ <= rtol ‖b‖.
+struct Textbook {
+    const System<>& system;
+    std::vector<double> d = std::vector<double>(system.b.size());
+
+    std::vector<double> times(const std::vector<double>& x) {
+        std::vector<double> y(x.size());
+        for (std::size_t e = 0; e < system.values.size(); ++e) {
+            const auto [i, j] = system.pattern.positions[e];
+            y[i] += system.values[e] * x[j];
+            if (i == j) d[i] = system.values[e];
+        }
+        return y;
+    }
+    static double dot(const std::vector<double>& x, const std::vector<double>& y) {
+        return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+    }
+
+    int cg(bool preconditioned, double rtol) {
+        std::vector<double> r = system.b, z = times(r), p(r.size());
+        double previous = 1;
+        for (int iterations = 0;; ++iterations) {
+            if (dot(r, r) <= rtol * rtol * dot(system.b, system.b)) return iterations;
+            for (std::size_t i = 0; i < r.size(); ++i) z[i] = preconditioned ? r[i] / d[i] : r[i];
+            const double rho = dot(r, z), beta = rho / std::exchange(previous, rho);
+            for (std::size_t i = 0; i < r.size(); ++i) p[i] = z[i] + beta * p[i];
+            const std::vector<double> q = times(p);
+            const double alpha = rho / dot(p, q);
+            for (std::size_t i = 0; i < r.size(); ++i) r[i] -= alpha * q[i];
+        }
+    }
+
+    std::pair<int, std::vector<double>> jacobi(double omega, double rtol, int limit) {
+        std::vector<double> x(system.b.size());
+        for (int iterations = 0;; ++iterations) {
+            std::vector<double> r = times(x);
+            for (std::size_t i = 0; i < r.size(); ++i) r[i] = system.b[i] - r[i];
+            if (iterations == limit || dot(r, r) <= rtol * rtol * dot(system.b, system.b)) return {iterations, x};
+            for (std::size_t i = 0; i < r.size(); ++i) x[i] += omega * r[i] / d[i];
+        }
+    }
+};
+
+const Options every_method[] = {
+    {.method = "cg", .precond = "none"}, {.method = "cg", .precond = "jacobi"}, {.method = "jacobi"}};
+
+TEST(Cg, TakesTheTextbookNumberOfIterations) {
+    const System<> system = diffusion();
+    for (const std::string precond : {"none", "jacobi"}) {
+        const Report report = solve(system, {.method = "cg", .precond = precond}).report;
+        const int expected = Textbook{system}.cg(precond == "jacobi", 1e-8);
+        EXPECT_TRUE(report.converged());
+        EXPECT_NEAR(static_cast<double>(report.iterations), expected, 2 + 0.03 * expected) << precond;
+    }
+}
+
+TEST(Jacobi, TakesTheTextbookSteps) {
+    const System<> system = diffusion(23, 19, 20);
+    for (const int limit : {5, 16, 10000}) {
+        const auto [report, x] = solve(system, {.method = "jacobi", .omega = 0.8, .max_iters = limit});
+        const auto [iterations, expected] = Textbook{system}.jacobi(0.8, 1e-8, limit);
+        EXPECT_EQ(report.status, limit == 10000 ? Status::converged : Status::max_iterations);
+        EXPECT_EQ(report.iterations, iterations);
+        EXPECT_THAT(x, testing::Pointwise(testing::DoubleNear(1e-14), expected));
+    }
+}
+
+TEST(Solver, SolvesComplexSystems) {
+    for (const Options& options : every_method)
+        EXPECT_TRUE(solve(diffusion<Complex<double>>(12, 11, 9), options).report.converged());
+}
+
+TEST(Solver, AutoPicksByTheMatrix) {
+    const auto method = [](const auto& system) { return solve(system, {.max_iters = 3}).report.method; };
+    EXPECT_EQ(method(diffusion()), "cg");
+    EXPECT_EQ(method(diffusion<Complex<double>>()), "cg");
+    EXPECT_EQ(method(diffusion().with([](auto i, auto j, double a) { return i == 100 && j == 101 ? a / 2 : a; })),
+              "jacobi");
+}
+
+TEST(Solver, RanksWithNoRowsGetTheSameAnswer) {
+    const System<> system = diffusion(7, 6, 9);
+    for (const Partition& rows : partitions(system.pattern.rows)) {
+        for (const Options& options : every_method) EXPECT_TRUE(solve(system, options, {}, rows).report.converged());
+    }
+}
+
+TEST(Solver, TrivialSystemsTakeAtMostOneIteration) {
+    const auto expect_trivial = [](const Outcome<double>& outcome, const std::vector<double>& x) {
+        EXPECT_TRUE(outcome.report.converged());
+        EXPECT_LE(outcome.report.iterations, 1);
+        EXPECT_THAT(outcome.x, testing::Pointwise(testing::DoubleNear(1e-14), x));
+    };
+    System<> no_load = diffusion(), solved = diffusion();
+    const std::vector<double> x = random_values<double>(solved.pattern.rows, 5), zeros(x.size());
+    no_load.b = zeros;
+    solved.b = Textbook{solved}.times(x);
+    for (const Options& options : every_method) {
+        expect_trivial(solve(no_load, options, x), zeros);
+        expect_trivial(solve(solved, options, x), x);
+        expect_trivial(solve(diagonal_system(std::vector<double>(x.size(), 1), x), options), x);
+        expect_trivial(solve(diagonal_system({-4}, {2}), options), {-0.5});
+        expect_trivial(solve(diagonal_system({}, {}), options), {});
+    }
+}
+
+TEST(Solver, ScaleAndSignDoNotMatter) {
+    for (const double scale : {1e100, 1e-100, -1.0}) {
+        for (const double load : {1e-150, 1e150}) {
+            System<> system = diffusion(9, 8, 9).with([&](auto, auto, double a) { return scale * a; });
+            for (double& b : system.b) b *= load;
+            for (const Options& options : every_method)
+                EXPECT_TRUE(solve(system, options).report.converged()) << scale << " " << load;
+        }
+    }
+}
+
+TEST(Solver, PenaltyRowsDoNotHideTheOthers) {
+    for (const double penalty : {1e8, 1e16, 1e30}) {
+        System<> system = diffusion().with([&](auto i, auto j, double a) { return i == j && i < 23 ? penalty : a; });
+        for (int i = 0; i < 23; ++i) system.b[i] = penalty * (1 + i);
+        EXPECT_TRUE(solve(system).report.converged()) << penalty;
+    }
+}
+
+TEST(Solver, RowsAndColumnsOfAnyScale) {
+    System<> system = diffusion();
+    const std::vector<double> exponent = random_values<double>(system.pattern.rows, 9);
+    system.with([&](auto i, auto j, double a) { return a * std::pow(1e6, exponent[i] + exponent[j]); });
+    for (std::size_t i = 0; i < system.b.size(); ++i) system.b[i] *= std::pow(1e6, exponent[i]);
+    EXPECT_TRUE(solve(system).report.converged());
+}
+
+TEST(Solver, AWarmStartMustCutItsFirstResidual) {
+    const System<> system = diffusion();
+    const Outcome<double> first = solve(system, {.rtol = 1e-6});
+    const Report again = solve(system, {.rtol = 1e-6}, first.x).report;
+    EXPECT_TRUE(again.converged());
+    EXPECT_LE(again.residual, first.report.residual / 100);
+    EXPECT_EQ(solve(system, {.rtol = 1e-6, .warm_start_gain = 1}, first.x).report.iterations, 0);
+    const Report relative = solve(system, {.rtol = 1e-3, .relative_to = "first"}, first.x).report;
+    EXPECT_TRUE(relative.converged());
+    EXPECT_LE(relative.residual, first.report.residual / 1000);
+}
+
+TEST(Solver, TheLooserToleranceCounts) {
+    const System<> system = diffusion();
+    const double norm = std::sqrt(Textbook::dot(system.b, system.b));
+    EXPECT_EQ(solve(system, {.rtol = 0, .atol = 1e-4 * norm}).report.iterations,
+              solve(system, {.rtol = 1e-4}).report.iterations);
+}
+
+TEST(Solver, EachFailureHasItsStatusAndKeepsAGoodX) {
+    const auto status = [](const System<>& system, const Options& options) {
+        const Report report = solve(system, options).report;
+        EXPECT_LE(report.residual, 1);
+        return report.status;
+    };
+    EXPECT_EQ(status(diffusion(), {.max_iters = 0}), Status::max_iterations);
+    EXPECT_EQ(status(diffusion(), {.max_iters = 30}), Status::max_iterations);
+    EXPECT_EQ(status(diffusion(9, 8), {.rtol = 1e-20}), Status::rounding_floor);
+    EXPECT_EQ(status(diffusion(9, 8, 50), {.method = "jacobi", .rtol = 0}), Status::rounding_floor);
+    EXPECT_EQ(status(diagonal_system({1, -1}, {1, 1}), {.method = "cg"}), Status::breakdown);
+    EXPECT_EQ(status(diffusion(), {.method = "jacobi", .omega = 1.9}), Status::diverged);
+    EXPECT_NE(status(diffusion(9, 8, 0), {.max_iters = 500}),
+              Status::converged);  // singular, and b is not in the range
+}
+
+TEST(Solver, NanAndInfAreFoundWhereverTheyAre) {
+    for (const double bad : {NAN, INFINITY}) {
+        System<> in_b = diffusion();
+        in_b.b.back() = bad;
+        EXPECT_EQ(solve(in_b).report.status, Status::non_finite_rhs);
+        EXPECT_EQ(solve(diffusion(), {}, {0, bad}).report.status, Status::non_finite_guess);
+        const auto [report, x] =
+            solve(diffusion().with([&](auto i, auto j, double a) { return i == 400 && j == 401 ? bad : a; }));
+        EXPECT_EQ(report.status, Status::non_finite_matrix);
+        EXPECT_THAT(report.message, testing::HasSubstr("row 400"));
+        EXPECT_THAT(x, testing::Each(0));
+    }
+}
+
+TEST(Solver, AZeroDiagonalStopsOnlyJacobi) {
+    const System<> saddle{{"", 3, 3, {{0, 0}, {0, 2}, {1, 1}, {1, 2}, {2, 0}, {2, 1}}}, {2, 1, 3, 1, 1, 1}, {1, 2, 3}};
+    EXPECT_TRUE(solve(saddle).report.converged());
+    EXPECT_THAT([&] { solve(saddle, {.method = "jacobi"}); }, fails_with("zero or missing in row 2"));
+    EXPECT_THAT([&] { solve(saddle, {.precond = "jacobi"}); }, fails_with("zero or missing in row 2"));
+}
+
+TEST(Solver, BadOptionsAndShapesAreErrors) {
+    const System<> system = diffusion(4, 4);
+    EXPECT_THAT([&] { solve(system, {.method = "gc"}); }, fails_with("auto|cg|jacobi"));
+    EXPECT_THAT([&] { solve(system, {.rtol = NAN}); }, fails_with("option rtol takes"));
+    Options options;
+    EXPECT_THAT([&] { set_option(options, "rtoll", "1"); }, fails_with("the options are method, precond"));
+    EXPECT_THAT([&] { set_option(options, "max-iters", "2.5"); }, fails_with("whole number"));
+    if (context().ranks() > 1) {
+        EXPECT_THAT([&] { solve(system, {.rtol = context().rank() == 1 ? 1e-3 : 1e-4}); },
+                    fails_with("option rtol is 0.0001 on rank 0"));
+    }
+    const Pattern& tall = pattern_named("tall");
+    const Matrix<double> A =
+        make_matrix(Partition::equal(context(), tall.rows), tall, std::vector<double>(tall.positions.size(), 1));
+    EXPECT_THAT([&] { Solver<double>{A}; }, fails_with("900 by 3"));
+}
+
+TEST(Solver, FollowsUpdatesWithoutAllocating) {
+    System<> system = diffusion().with([](auto i, auto j, double) { return i == j ? 4.5 : -1.0; });
+    const Partition rows = Partition::equal(context(), system.pattern.rows);
+    Matrix<double> A = make_matrix(rows, system.pattern, system.values);
+    Solver solver(A);
+    const Vector<double> b = distribute(rows, system.b);
+    Vector<double> x(rows);
+    const auto step = [&](const System<>& next) {
+        const Buffer<double> values(stream(), owned_rows(rows, next.pattern, next.values).values);
+        const Offset before = stream().memory_use().allocations;
+        A.update_values(values);
+        EXPECT_TRUE(solver.solve(b, x).converged());
+        const Offset allocations = stream().memory_use().allocations - before;
+        EXPECT_LE(residuals(next, collect(x)).first, 1.001e-8);
+        return allocations;
+    };
+    EXPECT_EQ(step(system), 0);
+    EXPECT_EQ(step(diffusion()), 0);  // the diagonal is no longer uniform
+    step(system.with([](auto i, auto j, double a) { return i < j ? a / 2 : a; }));
+    EXPECT_EQ(solver.plan().method, "jacobi");
+}
+
+TEST(Solver, TheSameSolveGivesTheSameBits) {
+    const System<> system = diffusion(300, 301, 30);
+    EXPECT_TRUE(solve(system, {.rtol = 1e-4}).x == solve(system, {.rtol = 1e-4}).x);
+}
+
+}  // namespace
+}  // namespace halosolve::test
