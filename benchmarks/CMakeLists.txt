@@ -1,0 +1,18 @@
+find_package(CLI11 REQUIRED)
+
+if(with_cuda)
+  add_executable(bench_gpu gpu_suite.cuda.cpp ../cli/cusparse_product.cuda.cpp)
+  target_include_directories(bench_gpu PRIVATE ../cli)
+  target_link_libraries(bench_gpu PRIVATE halosolve fmt::fmt CLI11::CLI11 CUDA::cusparse CUDA::cublas)
+endif()
+
+find_package(PkgConfig)
+if(PkgConfig_FOUND)
+  pkg_check_modules(PETSC IMPORTED_TARGET PETSc)
+endif()
+if(PETSC_FOUND)
+  add_executable(bench_cpu cpu_suite.cpp)
+  target_link_libraries(bench_cpu PRIVATE halosolve fmt::fmt PkgConfig::PETSC)
+else()
+  message(STATUS "halosolve: no PETSc, so no bench_cpu")
+endif()

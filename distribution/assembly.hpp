@@ -56,16 +56,14 @@ EntryMap make_canonical(RawRows& raw);
 
 // Which canonical entry stands at place k of a row of the local part or, with `rows`, of the halo part.
 struct EntryFinder {
-    const Offset* offsets;
-    const Offset* local_begin;
-    const Offset* local_end;
+    RowRanges local;  // the canonical rows, with the halo entries at their ends trimmed off
     const Index* rows;
 
     HALOSOLVE_HD Offset operator()(Index row, Index k) const {
-        if (!rows) return local_begin[row] + k;
-        const Index i = rows[row];
-        const Offset below = local_begin[i] - offsets[i];
-        return k < below ? offsets[i] + k : local_end[i] + (k - below);
+        if (!rows) return local.begin(row) + k;
+        const Trim ends = local.trims[row];
+        return k < ends.front ? local.offsets[rows[row]] + k
+                              : local.offsets[rows[row] + 1] - ends.back + (k - ends.front);
     }
 };
 
@@ -77,9 +75,9 @@ struct Assembly {
 
     std::optional<Migration> migration;
     EntryMap map;
-    Buffer<Offset> offsets;                 // of the canonical rows
-    Buffer<Offset> local_begin, local_end;  // the owned columns within each; empty where there is no halo
+    Buffer<Offset> offsets;  // of the canonical rows
     RowSet halo_rows;
+    Buffer<Trim> halo_entries;  // of each of those: how many lie before and after the owned columns
     Buffer<GlobalIndex> halo_columns;
     std::shared_ptr<const SparsePattern> local, halo;
     std::shared_ptr<const HaloPlan> plan;

@@ -5,34 +5,30 @@
 namespace halosolve {
 namespace {
 
-struct FindLocalRange {
+struct HasHalo {
     const Offset* offsets;
     const Index* codes;
     Index owned_columns;
-    Offset* begin;
-    Offset* end;
 
-    HALOSOLVE_HD void operator()(Offset row) const {
-        const Offset first = offsets[row], length = offsets[row + 1] - first;
-        const bool inside = length == 0 || (codes[first] >= 0 && codes[first + length - 1] < owned_columns);
-        begin[row] = first + (inside ? 0 : lower_bound(codes + first, length, 0));
-        end[row] = first + (inside ? length : lower_bound(codes + first, length, owned_columns));
+    HALOSOLVE_HD bool operator()(Offset row) const {
+        const Offset begin = offsets[row], end = offsets[row + 1];
+        return begin < end && (codes[begin] < 0 || codes[end - 1] >= owned_columns);
     }
 };
 
-struct HaloLength {
-    EntryFinder entries;
-
-    HALOSOLVE_HD Offset of(Offset row) const {
-        return entries.offsets[row + 1] - entries.offsets[row] - (entries.local_end[row] - entries.local_begin[row]);
-    }
-    HALOSOLVE_HD bool operator()(Offset row) const { return of(row) > 0; }
-};
-
-struct CountHaloEntries {
-    HaloLength length;
+struct CountHaloEntries : HasHalo {
+    const Index* rows;
+    Trim* trims;
     Offset* counts;
-    HALOSOLVE_HD Offset operator()(Offset j) const { return counts[j] = length.of(length.entries.rows[j]); }
+
+    HALOSOLVE_HD Offset operator()(Offset j) const {
+        const Index* row = codes + offsets[rows[j]];
+        const Offset length = offsets[rows[j] + 1] - offsets[rows[j]];
+        const Trim ends{static_cast<Index>(lower_bound(row, length, 0)),
+                        static_cast<Index>(length - lower_bound(row, length, owned_columns))};
+        trims[j] = ends;
+        return counts[j] = ends.front + ends.back;
+    }
 };
 
 struct CopyHaloColumn {
@@ -50,14 +46,19 @@ struct CopyHaloColumn {
     }
 };
 
-// The halo part as CSR.
-CsrPattern extract_halo(const Assembly& assembly, const ColumnCodes& columns, Index owned_columns) {
+// Finds the rows that have halo entries, and returns those entries as CSR.
+CsrPattern extract_halo(Assembly& assembly, const ColumnCodes& columns, Index owned_columns) {
     const Stream& stream = assembly.offsets.stream();
+    const HasHalo has_halo{assembly.offsets.data(), columns.codes.data(), owned_columns};
+    assembly.halo_rows.list = Buffer<Index>(stream, 0);
+    if (assembly.halo_columns.empty()) return {};
+    assembly.halo_rows = select_rows(stream, static_cast<Index>(assembly.offsets.size() - 1), has_halo);
     const Offset rows = assembly.halo_rows.size;
-    if (rows == 0) return {};
+    assembly.halo_entries = Buffer<Trim>(stream, rows);
     CsrPattern csr{Buffer<Offset>(stream, rows + 1), {}};
-    csr.indices =
-        Buffer<Index>(stream, for_each(stream, rows, CountHaloEntries{{assembly.halo_finder()}, csr.offsets.data()}));
+    const CountHaloEntries count{has_halo, assembly.halo_rows.list.data(), assembly.halo_entries.data(),
+                                 csr.offsets.data()};
+    csr.indices = Buffer<Index>(stream, for_each(stream, rows, count));
     counts_to_offsets(csr.offsets);
     for_each(stream, csr.indices.size(),
              CopyHaloColumn{assembly.halo_finder(), csr.offsets.data(), rows, columns.codes.data(), owned_columns,
@@ -85,37 +86,30 @@ std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const Buffer
 Assembly::Assembly(const Partition& rows, const Partition& columns, RawRows raw, Format format)
     : migration(std::move(raw.migration)), halo_columns(std::move(raw.columns.halo_columns)) {
     const Stream& stream = rows.context().stream();
-    const Index n = rows.local_size(), owned = columns.local_size();
     rows.context().communicator().agree([&] {
         map = make_canonical(raw);
         offsets = std::move(raw.offsets);
-        const Index* codes = raw.columns.codes.data();
-        halo_rows.list = Buffer<Index>(stream, 0);
-        if (!halo_columns.empty()) {
-            local_begin = Buffer<Offset>(stream, n);
-            local_end = Buffer<Offset>(stream, n);
-            for_each(stream, n, FindLocalRange{offsets.data(), codes, owned, local_begin.data(), local_end.data()});
-            halo_rows = select_rows(stream, n, HaloLength{local_finder()});
-        }
-        const EntryFinder inside = local_finder();
-        local = std::make_shared<SparsePattern>(
-            stream, RowRanges{n, owned, inside.local_begin, inside.local_end, codes}, format);
+        const CsrPattern csr = extract_halo(*this, raw.columns, columns.local_size());
 
-        const CsrPattern csr = extract_halo(*this, raw.columns, owned);
+        RowRanges inside = local_finder().local;
+        inside.columns = columns.local_size();
+        inside.indices = raw.columns.codes.data();
+        local = std::make_shared<SparsePattern>(stream, inside, format);
         raw.columns.codes = {};
-        const Offset* starts = csr.offsets.data();
-        halo = std::make_shared<SparsePattern>(
-            stream,
-            RowRanges{static_cast<Index>(halo_rows.size), static_cast<Index>(halo_columns.size()), starts,
-                      starts ? starts + 1 : nullptr, csr.indices.data()},
-            format);
+
+        const RowRanges outside{static_cast<Index>(halo_rows.size), static_cast<Index>(halo_columns.size()),
+                                csr.offsets.data(), csr.indices.data()};
+        halo = std::make_shared<SparsePattern>(stream, outside, format);
     });
     plan = plan_halo(columns, halo_columns);
 }
 
 EntryFinder Assembly::local_finder() const {
-    if (local_begin.empty()) return {offsets.data(), offsets.data(), offsets.data() + 1, nullptr};
-    return {offsets.data(), local_begin.data(), local_end.data(), nullptr};
+    return {{.rows = static_cast<Index>(offsets.size() - 1),
+             .offsets = offsets.data(),
+             .trimmed = halo_rows.view(),
+             .trims = halo_entries.data()},
+            nullptr};
 }
 
 EntryFinder Assembly::halo_finder() const {

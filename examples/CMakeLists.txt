@@ -1,0 +1,11 @@
+# Each file is a program, and a test on 1 and 3 ranks. It runs on the GPU where there is one.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example_${name})
+  halosolve_add_files(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE halosolve)
+  foreach(ranks 1 3)
+    halosolve_add_mpi_test(example.${name}.${ranks} ${ranks} example_${name})
+  endforeach()
+endforeach()

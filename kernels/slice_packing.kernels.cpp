@@ -17,7 +17,7 @@ struct SliceRows {
     HALOSOLVE_HD SliceRows(const RowRanges& ranges, Offset slice) : first_row(static_cast<Index>(slice * warp_size)) {
         warp::each([&](int lane) {
             length[lane] = ranges.length(first_row + lane);
-            if (length[lane] > 0) columns[lane] = ranges.indices + ranges.begin[first_row + lane];
+            if (length[lane] > 0) columns[lane] = ranges.indices + ranges.begin(first_row + lane);
         });
     }
 

@@ -5,17 +5,28 @@
 
 namespace halosolve {
 
-// The rows to pack, on the device: row i has the columns indices[begin[i]], ..., indices[end[i] - 1]. They are in
-// range. Their order is kept, and ascending rows pack best.
+// How many entries to leave out at each end of a row.
+struct Trim {
+    Index front, back;
+};
+
+// The rows to pack: CSR on the device, with its columns in range. Their order is kept, and ascending rows pack best.
 struct RowRanges {
     Index rows = 0, columns = 0;
-    const Offset* begin = nullptr;
-    const Offset* end = nullptr;
+    const Offset* offsets = nullptr;
     const Index* indices = nullptr;
-    Index longest = max_local_size;  // longer rows count as empty
+    SubsetView trimmed{};            // the rows that have a Trim
+    const Trim* trims = nullptr;     // one for each of those
+    Index longest = max_local_size;  // longer rows count as empty in length()
 
+    HALOSOLVE_HD Trim trim(Offset row) const { return trimmed.contains(row) ? trims[trimmed.position(row)] : Trim{}; }
+    HALOSOLVE_HD Offset begin(Offset row) const { return offsets[row] + trim(row).front; }
+    HALOSOLVE_HD Offset full_length(Offset row) const {
+        const Trim ends = trim(row);
+        return offsets[row + 1] - offsets[row] - ends.front - ends.back;
+    }
     HALOSOLVE_HD Index length(Offset row) const {
-        const Offset count = row < rows ? end[row] - begin[row] : 0;
+        const Offset count = row < rows ? full_length(row) : 0;
         return count <= longest ? static_cast<Index>(count) : 0;
     }
 };

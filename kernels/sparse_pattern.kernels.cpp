@@ -47,13 +47,13 @@ Index long_row_limit(const RowCensus& census) {
 Format choose_format(Index rows, const RowCensus& census) {
     // A thread for each row needs tens of thousands of them to fill a GPU, which matters once rows are long.
     const bool few_long_rows = rows < 32768 && census.entries > Offset{32} * rows;
-    const bool lanes_idle = 4 * census.entries < census.lane_steps;
+    const bool lanes_idle = 4 * (census.entries + rows) < census.lane_steps;
     return few_long_rows || lanes_idle ? Format::csr : Format::sliced;
 }
 
 struct IsLong {
     RowRanges ranges;
-    HALOSOLVE_HD bool operator()(Offset row) const { return ranges.end[row] - ranges.begin[row] > ranges.longest; }
+    HALOSOLVE_HD bool operator()(Offset row) const { return ranges.full_length(row) > ranges.longest; }
 };
 
 struct MeasureLongRow {
@@ -63,7 +63,7 @@ struct MeasureLongRow {
     Offset* pieces;
 
     HALOSOLVE_HD Sums<Offset, 2> operator()(Offset i) const {
-        lengths[i] = ranges.end[rows[i]] - ranges.begin[rows[i]];
+        lengths[i] = ranges.full_length(rows[i]);
         pieces[i] = ceil_div(lengths[i], piece_length);
         return {{lengths[i], pieces[i]}};
     }
@@ -79,7 +79,7 @@ struct CopyColumns {
 
     HALOSOLVE_HD void operator()(Offset e) const {
         const Offset i = lower_bound(offsets, count, e + 1) - 1;
-        indices[e] = ranges.indices[ranges.begin[rows[i]] + e - offsets[i]];
+        indices[e] = ranges.indices[ranges.begin(rows[i]) + e - offsets[i]];
     }
 };
 
@@ -116,7 +116,8 @@ struct CopyRow {
     HALOSOLVE_HD void operator()(Offset row) const {
         const Offset first = offsets ? offsets[row] : row, step = offsets ? 1 : ranges.rows;
         const Index length = ranges.length(row);
-        for (Index k = 0; k < length; ++k) indices[first + k * step] = ranges.indices[ranges.begin[row] + k];
+        const Index* columns = ranges.indices + ranges.begin(row);
+        for (Index k = 0; k < length; ++k) indices[first + k * step] = columns[k];
     }
 };
 

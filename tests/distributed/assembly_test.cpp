@@ -183,7 +183,8 @@ TEST(Assembly, TheLayoutSuitsTheMatrix) {
     EXPECT_THAT(packed("banded"), Pair(Format::sliced, Lt(10.5)));
     EXPECT_THAT(packed("arrow"), Pair(Format::sliced, Lt(11.5)));
     EXPECT_EQ(packed("few long rows").first, Format::csr);
-    EXPECT_EQ(packed("mostly empty").first, Format::csr);
+    EXPECT_EQ(packed("uneven").first, Format::csr);
+    EXPECT_THAT(packed("mostly empty"), Pair(Format::sliced, Lt(30)));  // CSR's offsets alone would be 170
 }
 
 TEST(Assembly, OneRanksBadInputIsEveryRanksError) {

@@ -45,6 +45,15 @@ Pattern mostly_empty() {
     return pattern;
 }
 
+// One row in 32 is 60 entries long, and the rest have one.
+Pattern uneven() {
+    Pattern pattern{"uneven", 640, 640};
+    for (GlobalIndex i = 0; i < pattern.rows; ++i) {
+        for (GlobalIndex k = 0; k < (i % 32 == 7 ? 60 : 1); ++k) pattern.positions.push_back({i, (i + 7 * k) % 640});
+    }
+    return pattern;
+}
+
 Pattern shuffled_with_duplicates() {
     Pattern pattern = scattered("shuffled", 1500, 1500, 14, 60);
     for (std::size_t e = 0, size = pattern.positions.size(); e < size; e += 1 + e % 3) {
@@ -83,6 +92,7 @@ const std::vector<Pattern>& patterns() {
         scattered("few long rows", 130, 700, 180, 700),
         arrow(),
         mostly_empty(),
+        uneven(),
         shuffled_with_duplicates(),
     };
     return all;

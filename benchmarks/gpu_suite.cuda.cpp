@@ -1,0 +1,149 @@
+// The product, CG and assembly on one GPU, beside cuSPARSE and cuBLAS in the same run.
+//
+//   bench_gpu [--peers peers.tsv] [PROBLEM...]
+//
+// peers.tsv adds the times that AmgX and hypre took on an H100.
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include <CLI/CLI.hpp>
+
+#include <halosolve/distribution/timing.hpp>
+#include <halosolve/halosolve.hpp>
+#include <halosolve/io/gallery.hpp>
+
+#include "suite.hpp"
+#include "vendor_cg.hpp"
+
+namespace halosolve::bench {
+namespace {
+
+// Each problem's fastest CG iteration among the columns *_cg_us of AmgX and hypre.
+std::map<std::string, double> read_peers(const std::string& path) {
+    std::map<std::string, double> fastest;
+    std::ifstream file(path);
+    std::string header, line;
+    for (std::getline(file, header); std::getline(file, line);) {
+        std::istringstream names(header), cells(line);
+        const std::string problem = line.substr(0, line.find('\t'));
+        for (std::string name, cell; names >> name && cells >> cell;) {
+            if ((name != "amgx_cg_us" && name != "hypre_cg_us") || cell == "-") continue;
+            double& best = fastest.try_emplace(problem, INFINITY).first->second;
+            best = std::min(best, std::stod(cell));
+        }
+    }
+    return fastest;
+}
+
+struct Timings {
+    double product = 0, csr = INFINITY, sell = 0;
+    double cg = NAN, vendor_cg = NAN;
+    Offset iterations = 0;
+    double packing = 0, update = 0, peak = 0;
+};
+
+double relative_difference(const Vector<double>& x, Vector<double>& y) {
+    axpy(-1, x, y);
+    return nrm2(y) / nrm2(x);
+}
+
+Timings measure(const Context& context, const std::string& name) {
+    const Stream& stream = context.stream();
+    const GalleryProblem problem = gallery_problem(context, name);
+    const HostRows<double>& rows = problem.entries;
+    const Index n = problem.rows.local_size();
+    const PlainCsr<double> csr{
+        n, n, {rows.offsets.begin(), rows.offsets.end()}, {rows.columns.begin(), rows.columns.end()}, rows.values};
+    Timings t;
+
+    const Offset before = stream.memory_use().bytes;
+    stream.reset_peak();
+    Matrix<double> A(problem.rows, rows);
+    t.peak = static_cast<double>(stream.memory_use().peak_bytes - before) /
+             static_cast<double>(12 * A.nonzeros() + Offset{8} * n);
+    {
+        const Buffer<Index> offsets(stream, csr.offsets), indices(stream, csr.indices);
+        const Buffer<double> values(stream, csr.values);
+        t.packing = microseconds(context, [&] {
+            Matrix<double>(problem.rows, CsrRows<double>{offsets, indices, values});
+        });
+        t.update = microseconds(context, [&] { A.update_values(values); });
+    }
+
+    const Vector<double> b(problem.rows, problem.b);
+    Vector<double> ours(problem.rows), theirs(problem.rows);
+    t.product = microseconds(context, [&] { multiply(A, b, ours); });
+    CusparseKernel best_csr{};
+    for (const auto kernel :
+         {CusparseKernel::csr_algorithm_1, CusparseKernel::csr_algorithm_2, CusparseKernel::sliced_ell}) {
+        const double time = microseconds(context, CusparseProduct<double>(csr, kernel, b, theirs));
+        if (!(relative_difference(ours, theirs) < 1e-13)) throw Error(Cause::system, name + ": the products differ");
+        if (kernel == CusparseKernel::sliced_ell) {
+            t.sell = time;
+        } else if (time < t.csr) {
+            t.csr = time;
+            best_csr = kernel;
+        }
+    }
+
+    // Ours is a whole solve to 1e-8, with its start and its final check, over its iterations.
+    Solver solver(A);
+    if (solver.plan().method != "cg") return t;
+    t.cg = INFINITY;
+    for (int repeat = 0; repeat < 3; ++repeat) {
+        fill(ours, 0);
+        const Report report = solver.solve(b, ours);
+        if (!report.converged()) throw Error(Cause::system, name + ": " + report.message);
+        t.iterations = report.iterations;
+        t.cg = std::min(t.cg, 1e6 * report.solve_seconds / static_cast<double>(report.iterations));
+    }
+    constexpr int iterations = 50;
+    VendorCg vendor(stream, csr, best_csr, problem.b);
+    t.vendor_cg = microseconds(context, [&] { vendor.run(iterations); }) / iterations;
+    return t;
+}
+
+int run(int argc, char** argv) {
+    std::vector<std::string> problems = large_problems;
+    problems.insert(problems.end(), small_problems.begin(), small_problems.end());
+    std::string peers_file;
+    CLI::App app("The product, CG and assembly beside cuSPARSE and cuBLAS");
+    app.add_option("problems", problems, "Gallery problems; the whole suite by default");
+    app.add_option("--peers", peers_file, "A table of AmgX's and hypre's times")->check(CLI::ExistingFile);
+    CLI11_PARSE(app, argc, argv);
+    const std::map<std::string, double> peers = read_peers(peers_file);
+
+    const Context context(MPI_COMM_SELF, DeviceChoice::gpu);
+    fmt::print("{}; times in us; packing and update in cuSPARSE's faster products; peak memory in CSR sizes\n",
+               context.stream().device().name);
+    fmt::print("{:15}{:>8}{:>8}{:>8}{:>6} |{:>8}{:>8}{:>8}{:>6}{:>6} |{:>8}{:>6}{:>7}{:>6}\n", "problem", "product",
+               "CSR", "SELL", "ratio", "CG", "vendor", "peers", "ratio", "its", "packing", "", "update", "peak");
+    Ratios product, large_cg, small_cg;
+    for (const std::string& name : problems) {
+        const Timings t = measure(context, name);
+        const double cusparse = std::min(t.csr, t.sell), peer = peers.contains(name) ? peers.at(name) : NAN;
+        const double cg_ratio = std::fmin(t.vendor_cg, peer) / t.cg;
+        fmt::print(
+            "{:15}{:8.1f}{:8.1f}{:8.1f}{:6.2f} |{:8.1f}{:8.1f}{:8.1f}{:6.2f}{:6} |{:8.0f}{:6.1f}{:7.1f}{:6.2f}\n", name,
+            t.product, t.csr, t.sell, cusparse / t.product, t.cg, t.vendor_cg, peer, cg_ratio, t.iterations, t.packing,
+            t.packing / cusparse, t.update / cusparse, t.peak);
+        std::fflush(stdout);
+        const bool small = std::find(small_problems.begin(), small_problems.end(), name) != small_problems.end();
+        if (!small) product.add(name, cusparse / t.product);
+        (small ? small_cg : large_cg).add(name, cg_ratio);
+    }
+    product.print("product, large problems");
+    large_cg.print("CG iteration, large problems");
+    small_cg.print("CG iteration, small problems");
+    return 0;
+}
+
+}  // namespace
+}  // namespace halosolve::bench
+
+int main(int argc, char** argv) try { return halosolve::bench::run(argc, argv); } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+}

@@ -1,0 +1,4 @@
+// Benchmarks time their work with time_seconds() and microseconds().
+#pragma once
+
+#include <halosolve/distribution/timing.hpp>
