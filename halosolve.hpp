@@ -2,6 +2,9 @@
 #pragma once
 
 #include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/io/gallery.hpp>
+#include <halosolve/io/read.hpp>
+#include <halosolve/io/write.hpp>
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/sparse.hpp>
 #include <halosolve/solvers/solver.hpp>

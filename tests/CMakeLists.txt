@@ -11,6 +11,8 @@ foreach(suite local distributed)
   halosolve_add_sources(${suite}_tests ${suite})
   target_link_libraries(${suite}_tests PRIVATE test_support)
 endforeach()
+# The readers' tests make their own input.
+target_link_libraries(distributed_tests PRIVATE hdf5::hdf5 ZLIB::ZLIB)
 
 foreach(device ${test_devices})
   halosolve_add_mpi_test(local.${device} 1 local_tests --device=${device})
