@@ -20,3 +20,5 @@ foreach(device ${test_devices})
     halosolve_add_mpi_test(distributed.${device}.${ranks} ${ranks} distributed_tests --device=${device})
   endforeach()
 endforeach()
+
+add_subdirectory(cli)

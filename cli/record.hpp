@@ -1,0 +1,39 @@
+// What a command reports: a JSON object for scripts, and aligned lines for people.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <halosolve/distribution/context.hpp>
+
+namespace halosolve::cli {
+
+class Record {
+public:
+    using Value = std::variant<std::nullptr_t, bool, Offset, double, std::string, std::vector<std::string>>;
+    using Field = std::pair<std::string, Value>;
+
+    // Fields keep their order.
+    void add(std::initializer_list<Field> fields) { fields_.insert(fields_.end(), fields); }
+    // `device`, `device_name` and `ranks`.
+    void add_device(const Context& context);
+
+    // One line. A number that is not finite becomes null, and a byte that is not UTF-8 the replacement character.
+    std::string json() const;
+
+private:
+    std::vector<Field> fields_;
+};
+
+// One line of a command's text: a label, then the value in a column.
+std::string line(const std::string& label, const std::string& value);
+// Such as "1 rank" or "4 ranks".
+std::string counted(Offset count, const std::string& noun);
+// Such as "NVIDIA H100, 4 ranks".
+std::string describe_device(const Context& context);
+// Such as "1.25 s" or "340 ms".
+std::string describe_seconds(double seconds);
+
+}  // namespace halosolve::cli

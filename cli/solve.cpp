@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <limits>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/distribution/timing.hpp>
+#include <halosolve/io/gallery.hpp>
+#include <halosolve/io/write.hpp>
+#include <halosolve/kernels/blas.hpp>
+#include <halosolve/solvers/solver.hpp>
+
+#include "command.hpp"
+#include "source.hpp"
+
+namespace halosolve::cli {
+namespace {
+
+struct SolveFlags {
+    SourceFlags source;
+    Options options;
+    Format format = Format::automatic;
+    std::string output;
+    int repeat = 0;  // 0 if not given: one run, and no refresh
+};
+
+// The fastest of the runs.
+struct Times {
+    static constexpr double never = std::numeric_limits<double>::infinity();
+    double read = 0, setup = never, solve = never, refresh = never;
+};
+
+// x*, with parts in [-1, 1) that depend on the row alone.
+template <class T>
+Vector<T> known_solution(const Partition& partition) {
+    std::vector<T> values(partition.local_size());
+    GlobalIndex row = partition.first();
+    for (T& value : values) {
+        value = 2 * hashed_uniform(row, 0) - 1;
+        if constexpr (is_complex<T>) value.im = 2 * hashed_uniform(row, 1) - 1;
+        ++row;
+    }
+    return {partition, values};
+}
+
+template <class T>
+double error_against_known(const Vector<T>& x) {
+    Vector<T> difference = known_solution<T>(x.partition());
+    const double size = nrm2(difference);
+    axpy(T{-1}, x, difference);
+    return size > 0 ? nrm2(difference) / size : 0;
+}
+
+template <class T>
+bool all_finite(const Vector<T>& x) {
+    const std::vector<T> values = x.to_host();
+    const bool finite = std::all_of(values.begin(), values.end(), [](T value) { return is_finite(value); });
+    return x.partition().context().communicator().sum(finite ? 0 : 1) == 0;
+}
+
+// Sets up and solves from scratch, as often as asked. Returns x, and gives the outcome its heading.
+template <class T>
+Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> system, Report& report, Times& times,
+                     Outcome& outcome) {
+    const Context context = system.entries.rows().context();
+    std::optional<Vector<T>> x;
+    for (int run = 0;; ++run) {
+        std::optional<Matrix<T>> A;
+        std::optional<Solver<T>> solver;
+        double setup = time_seconds(context, [&] { A.emplace(system.entries.assemble(flags.format)); });
+        if (flags.repeat == 0) system.entries.clear();
+        setup += time_seconds(context, [&] { solver.emplace(*A, flags.options); });
+        times.setup = std::min(times.setup, setup);
+
+        context.communicator().agree([&] {
+            x.reset();
+            x.emplace(A->columns());
+        });
+        if (system.x0) copy(*system.x0, *x);
+        if (!system.b) multiply(*A, known_solution<T>(A->columns()), system.b.emplace(A->rows()));
+        report = solver->solve(*system.b, *x);
+        times.solve = std::min(times.solve, report.solve_seconds);
+
+        if (flags.repeat > 0) {
+            const auto refresh = [&] {
+                A->update_values(system.entries.values());
+                solver->refresh();
+            };
+            times.refresh = std::min(times.refresh, time_seconds(context, refresh));
+        }
+        if (run + 1 >= flags.repeat) {
+            outcome.text = source.describe(*A, outcome.record);
+            return std::move(*x);
+        }
+    }
+}
+
+void add_report(const Report& report, Outcome& outcome) {
+    outcome.status = report.converged() ? done : not_converged;
+    outcome.record.add({{"status", to_string(report.status)},
+                        {"iterations", report.iterations},
+                        {"residual", report.residual},
+                        {"scaled_residual", report.scaled_residual},
+                        {"method", report.method},
+                        {"precond", report.precond}});
+    const std::string iterations = counted(report.iterations, "iteration");
+    if (report.converged()) {
+        outcome.text += line("status", "converged in " + iterations);
+    } else {
+        outcome.record.add({{"message", report.message}, {"backward_error", report.backward_error}});
+        outcome.text += line("status", fmt::format("NOT converged: {} after {}", to_string(report.status), iterations));
+        outcome.text += line("", report.message);
+    }
+    outcome.text += line("solver", fmt::format("{}, preconditioner {}", report.method, report.precond));
+    outcome.text += line("residual", fmt::format("{:.2e}, row-scaled {:.2e}", report.residual, report.scaled_residual));
+}
+
+void add_times(const Times& times, int repeat, Outcome& outcome) {
+    outcome.record.add({{"read_seconds", times.read}, {"setup_seconds", times.setup}, {"solve_seconds", times.solve}});
+    std::string text = fmt::format("read {}, set-up {}, solve {}", describe_seconds(times.read),
+                                   describe_seconds(times.setup), describe_seconds(times.solve));
+    if (repeat > 0) {
+        outcome.record.add({{"refresh_seconds", times.refresh}, {"repeat", repeat}});
+        text += fmt::format(", refresh {} (fastest of {})", describe_seconds(times.refresh), repeat);
+    }
+    outcome.text += line("time", text);
+}
+
+template <class T>
+Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& source, Times times) {
+    std::optional<System<T>> system;
+    times.read += time_seconds(context, [&] {
+        system.emplace(source.load<T>());
+        about(source.label(), [&] { system->entries.upload(); });
+    });
+    Outcome outcome;
+    Report report;
+    const Vector<T> x =
+        about(source.label(), [&] { return run_solves(flags, source, std::move(*system), report, times, outcome); });
+
+    add_report(report, outcome);
+    if (source.rhs_origin().empty()) {
+        const double error = error_against_known(x);
+        outcome.record.add({{"rhs", "generated"}, {"error", error}});
+        outcome.text +=
+            line("error", fmt::format("{:.2e} against x*; no b was given, so b = A x* for a pseudo-random x*", error));
+    } else {
+        outcome.record.add({{"rhs", source.rhs_origin()}});
+    }
+    outcome.record.add_device(context);
+    outcome.text += line("device", describe_device(context));
+    add_times(times, flags.repeat, outcome);
+
+    if (flags.output.empty()) return outcome;
+    const bool written = all_finite(x);
+    if (written) write_vector(flags.output, x, outcome.record.json());
+    outcome.record.add({{"output", written ? Record::Value(flags.output) : nullptr}});
+    outcome.text += line("x", written ? "written to " + flags.output : "not written, since it is not finite");
+    return outcome;
+}
+
+Outcome solve(const Context& context, const SolveFlags& flags) {
+    context.communicator().agree([&] { validate(flags.options); });
+    std::optional<Source> source;
+    Times times;
+    times.read = time_seconds(context, [&] { source.emplace(context, flags.source); });
+    if (!flags.output.empty()) check_output(context, flags.output, source->files());
+    return source->with_scalar([&]<class T>(T) { return solve_as<T>(context, flags, *source, times); });
+}
+
+}  // namespace
+
+Command solve_command() {
+    const auto flags = std::make_shared<SolveFlags>();
+    flags->source.with_vectors = true;
+    Command command{"solve", "Solve A x = b", {}, [flags](const Context& context) { return solve(context, *flags); }};
+    add_source_flags(command.flags, flags->source);
+    command.flags.push_back(text_flag("-o,--output", "FILE", "Where to write x, with the report", flags->output));
+    add_solver_flags(command.flags, flags->options);
+    command.flags.push_back(format_flag(flags->format));
+    command.flags.push_back(
+        count_flag("--repeat", "Set up and solve N times, report the fastest, and time a refresh", flags->repeat));
+    return command;
+}
+
+}  // namespace halosolve::cli

@@ -1,0 +1,69 @@
+// The MATRIX argument: a file or a gallery problem, with the vectors that go with it.
+#pragma once
+
+#include <optional>
+
+#include <halosolve/io/read.hpp>
+#include <halosolve/storage/scalar.hpp>
+
+#include "flags.hpp"
+#include "record.hpp"
+
+namespace halosolve::cli {
+
+struct SourceFlags {
+    std::string matrix, object, rhs, x0;
+    bool with_vectors = false;  // without, b and x0 are neither offered as flags nor read
+};
+
+void add_source_flags(std::vector<Flag>& flags, SourceFlags& target, const std::string& positional = "MATRIX");
+Flag format_flag(Format& target);
+
+template <class T>
+struct System {
+    MatrixEntries<T> entries;  // on the host; see upload() and assemble()
+    std::optional<Vector<T>> b, x0;
+};
+
+// What the flags lead to, found from headers alone. Making one, and load(), are collective.
+class Source {
+public:
+    Source(Context context, const SourceFlags& flags);
+
+    const std::string& label() const { return label_; }
+    // The matrix's, unless it is from the gallery.
+    const std::optional<FileObject>& object() const { return A_; }
+    std::vector<std::filesystem::path> files() const;
+    // Where b is from: "file", "gallery", or "" if there is none.
+    std::string rhs_origin() const;
+
+    // Whether any of A, b and x0 is.
+    bool complex() const;
+    // Returns work(T{}), with T the scalar that holds them all.
+    template <class Work>
+    auto with_scalar(Work work) const {
+        return complex() ? work(Complex<double>{}) : work(double{});
+    }
+
+    template <class T>
+    System<T> load() const;
+    // Assembles the entries and frees them. An error names the source.
+    template <class T>
+    Matrix<T> assemble(MatrixEntries<T>&& entries, Format format) const {
+        Matrix<T> A = about(label_, [&] { return entries.assemble(format); });
+        entries.clear();
+        return A;
+    }
+
+    // Adds the matrix's name and size to the record, and returns them as a line of text.
+    template <class T>
+    std::string describe(const Matrix<T>& A, Record& record) const;
+
+private:
+    Context context_;
+    std::string label_;
+    bool with_vectors_;
+    std::optional<FileObject> A_, b_, x0_;
+};
+
+}  // namespace halosolve::cli

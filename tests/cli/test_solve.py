@@ -1,0 +1,93 @@
+import os
+
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+from reference import load, metadata, positive_definite, relative_error, save, vector
+from scipy.sparse.linalg import spsolve
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+def test_solves_an_hdf5_system(halosolve, tmp_path, ranks):
+    matrix, b = positive_definite(1000), vector(1000)
+    save(tmp_path / "system.h5", matrix, b=b, storage={"compression": "gzip"} if ranks == 2 else None)
+    report = halosolve.json("solve", "system.h5", "-o", "x.h5", "--rtol", 1e-10, ranks=ranks)
+
+    x = load(tmp_path / "x.h5")
+    assert relative_error(x, spsolve(matrix, b)) < 1e-8
+    assert report["residual"] == pytest.approx(relative_error(matrix @ x, b), rel=1e-3, abs=0)
+    assert report["residual"] <= 1e-10
+    assert report["scaled_residual"] <= 1e-9
+    assert (report["status"], report["method"], report["precond"]) == ("converged", "cg", "jacobi")
+    assert (report["device"], report["ranks"], report["rhs"]) == (halosolve.device, ranks, "file")
+    assert min(report[key] for key in ("iterations", "read_seconds", "setup_seconds", "solve_seconds")) > 0
+    assert "refresh_seconds" not in report
+    assert report.pop("output") == "x.h5"
+    assert metadata(tmp_path / "x.h5")["halosolve"]["report"] == report
+
+
+@pytest.mark.device
+def test_solves_hermitian_matrix_market_repeatedly(halosolve, tmp_path):
+    matrix, b = positive_definite(300, complex), vector(300, complex)
+    scipy.io.mmwrite(tmp_path / "a.mtx", matrix, symmetry="hermitian", precision=17)
+    scipy.io.mmwrite(tmp_path / "b.mtx", b[:, None], precision=17)
+    report = halosolve.json("solve", "a.mtx", "--rhs", "b.mtx", "-o", "x.mtx", "--repeat", 2, ranks=3)
+    assert relative_error(matrix @ scipy.io.mmread(tmp_path / "x.mtx")[:, 0], b) <= 1e-8
+    assert report["refresh_seconds"] > 0
+    assert report["iterations"] > 1
+
+
+@pytest.mark.device
+def test_solves_with_more_ranks_than_rows(halosolve, tmp_path):
+    save(tmp_path / "system.h5", sp.csr_matrix([[2.0, -1], [-1, 2]]), b=np.array([0.0, 3]))
+    halosolve.json("solve", "system.h5", "-o", "x.h5", ranks=4)
+    assert load(tmp_path / "x.h5") == pytest.approx([1, 2])
+
+
+def test_makes_the_same_b_on_any_number_of_ranks(halosolve, tmp_path):
+    save(tmp_path / "a.h5", positive_definite(200))
+    loose = halosolve.json("solve", "a.h5", "-o", "loose.h5", "--rtol", 1e-4)
+    text = halosolve.text("solve", "a.h5", "-o", "tight.h5", "--rtol", 1e-13, ranks=3)
+    assert loose["rhs"] == "generated"
+    error = relative_error(load(tmp_path / "loose.h5"), load(tmp_path / "tight.h5"))
+    assert loose["error"] == pytest.approx(error, rel=1e-3)
+    assert text.count("converged in") == 1
+    assert "no b was given" in text
+
+
+def test_solves_a_real_matrix_with_a_complex_b(halosolve, tmp_path):
+    matrix, b = positive_definite(50), vector(50, complex)
+    save(tmp_path / "system.h5", matrix)
+    with h5py.File(tmp_path / "system.h5", "a") as file:
+        file["b"] = b
+    halosolve.json("solve", "system.h5", "-o", "x.h5", ranks=2)
+    assert relative_error(matrix @ load(tmp_path / "x.h5"), b) <= 1e-8
+
+
+def test_starts_from_the_guess_in_the_file_or_the_one_given(halosolve, tmp_path):
+    matrix, exact = positive_definite(50), vector(50)
+    save(tmp_path / "system.h5", matrix, b=matrix @ exact, x=exact)
+    save(tmp_path / "guess.h5", np.ones(50))
+    assert halosolve.json("solve", "system.h5")["iterations"] <= 1
+    assert halosolve.json("solve", "system.h5", "--x0", "guess.h5")["iterations"] > 5
+
+
+def test_writes_a_finite_x_that_has_not_converged(halosolve, tmp_path):
+    report = halosolve.json("solve", "gallery:diffusion:12", "--max-iters", 3, "-o", "x.h5", status=1)
+    assert (report["status"], report["iterations"], report["rhs"]) == ("max_iterations", 3, "gallery")
+    assert metadata(tmp_path / "x.h5")["halosolve"]["report"]["message"] == report["message"]
+    assert np.isfinite(load(tmp_path / "x.h5")).all()
+
+
+def test_gives_valid_json_for_nan_and_an_odd_name(halosolve, tmp_path):
+    name = os.fsdecode(b'odd: "\xff\\\n.h5')
+    save(tmp_path / "system.h5", positive_definite(4), x=np.full(4, np.nan))
+    (tmp_path / "system.h5").rename(tmp_path / name)
+    (tmp_path / "x.h5").write_text("earlier")
+    report = halosolve.json("solve", name, "-o", "x.h5", status=1)
+    assert report["matrix"] == 'odd: "\ufffd\\\n.h5'
+    assert (report["status"], report["error"], report["output"]) == ("non_finite_guess", None, None)
+    assert (tmp_path / "x.h5").read_text() == "earlier"
