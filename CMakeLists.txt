@@ -22,6 +22,7 @@ endforeach()
 add_library(halosolve SHARED)
 add_library(halosolve::halosolve ALIAS halosolve)
 halosolve_add_sources(halosolve ${folders})
+include(cmake/profiles.cmake)
 target_compile_features(halosolve PUBLIC cxx_std_20)
 target_include_directories(halosolve PUBLIC $<BUILD_INTERFACE:${include_root}>)
 target_compile_definitions(halosolve

@@ -6,5 +6,6 @@
 #include <halosolve/io/read.hpp>
 #include <halosolve/io/write.hpp>
 #include <halosolve/kernels/blas.hpp>
+#include <halosolve/kernels/profile_database.hpp>
 #include <halosolve/kernels/sparse.hpp>
 #include <halosolve/solvers/solver.hpp>

@@ -7,6 +7,7 @@
 #include <sched.h>
 
 #include <halosolve/distribution/context.hpp>
+#include <halosolve/kernels/profile_database.hpp>
 
 namespace halosolve {
 namespace {
@@ -51,6 +52,7 @@ Context::Context(MPI_Comm comm, DeviceChoice choice) : communicator_(comm) {
     const Communicator node = communicator_.node();
     const int threads = fair_threads(node);
     communicator_.agree([&] {
+        default_profiles(node.rank() == 0);  // one warning for each node, if its tuned file is of no use
         stream_ = host_ = Stream(Device::cpu(threads));
         if (choice == DeviceChoice::cpu) return;
         const int gpus = gpu_count();

@@ -38,6 +38,7 @@ std::optional<std::filesystem::path> shared_file(const std::string& name) {
 int main(int argc, char** argv) {
     using namespace halosolve;
     testing::InitGoogleMock(&argc, argv);
+    setenv("HALOSOLVE_PROFILES", "", 1);  // not the user's tuned file
     for (const std::string_view argument : std::vector<std::string_view>(argv + 1, argv + argc)) {
         if (argument == "--device=cpu") test::choice = DeviceChoice::cpu;
         if (argument == "--device=gpu") test::choice = DeviceChoice::gpu;
