@@ -2,6 +2,7 @@
 #include <halosolve/kernels/primitives.hpp>
 #include <halosolve/kernels/slice_packing.hpp>
 #include <halosolve/kernels/twins.hpp>
+#include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
 namespace {
@@ -79,16 +80,13 @@ struct PlanSlice {
         Slice slice{};
         Offset size = 0;
         if (diagonals <= most_diagonals) {
-            slice.kind_code = static_cast<int>(SliceKind::diagonals);
-            slice.slots = diagonals;
+            slice = Slice::of(SliceKind::diagonals, diagonals, 0);
             size = Offset{2} * slice.padded_slots();
         } else {
             const int pages = rows.merge_pages(Ignore{});
             const bool paged = pages <= max_pages && pages < entries / 2;
-            slice.kind_code = static_cast<int>(paged ? SliceKind::paged : SliceKind::plain);
-            slice.slots = width;
-            slice.pages = paged ? pages : 0;
-            size = round_up(slice.columns_begin() + (paged ? (entries + 1) / 2 : entries), 4);
+            slice = paged ? Slice::of(SliceKind::paged, width, pages) : Slice::of(SliceKind::plain, width, 0);
+            size = round_up(slice.columns_begin() + (paged ? (entries + 1) / 2 : entries), Slice::pattern_unit);
         }
         warp::once([&] {
             slices[s] = slice;
@@ -110,9 +108,9 @@ struct FillSlice {
         SliceRows rows(ranges, s);
         Slice slice = slices[s];
         slice.values = value_offsets[s];
-        slice.pattern = word_offsets[s] - word_offsets[0];
+        slice.first_quad = static_cast<std::uint32_t>((word_offsets[s] - word_offsets[0]) / Slice::pattern_unit);
         warp::once([&] { slices[s] = slice; });
-        Index* words = all_words + slice.pattern;
+        Index* words = all_words + slice.pattern();
         if (slice.kind() == SliceKind::diagonals) {
             fill_diagonals(rows, slice, words);
         } else {
@@ -127,7 +125,7 @@ struct FillSlice {
                 words[2 * slot + 1] = static_cast<Index>(lanes);
             });
         };
-        int slot = rows.merge_diagonals(static_cast<int>(slice.slots), set_slot);
+        int slot = rows.merge_diagonals(slice.slots(), set_slot);
         for (; slot < slice.padded_slots(); ++slot) set_slot(slot, 0, 0);
     }
 
@@ -175,11 +173,11 @@ struct SharePatterns {
     HALOSOLVE_HD Words words_of(Offset s) const {
         const Slice slice = slices[s];
         const Offset count = slice.kind() == SliceKind::diagonals ? Offset{2} * slice.padded_slots() : 0;
-        return {reinterpret_cast<const Word*>(words + slice.pattern), count};
+        return {reinterpret_cast<const Word*>(words + slice.pattern()), count};
     }
     HALOSOLVE_HD void link(Offset s, Offset twin) const {
         Slice slice = slices[s];
-        slice.pattern = slices[twin].pattern;
+        slice.first_quad = slices[twin].first_quad;
         sharing[s] = slice;
     }
 };
@@ -193,15 +191,15 @@ struct ShareValues {
 
     HALOSOLVE_HD Words words_of(Offset s) const {
         const Slice slice = slices[s];
-        const auto begin = static_cast<Offset>(slice.values);
-        const Offset end = s + 1 < slice_count ? static_cast<Offset>(slices[s + 1].values) : value_count;
+        const Offset begin = slice.values;
+        const Offset end = s + 1 < slice_count ? slices[s + 1].values : value_count;
         return {values + begin * words_per_value,
                 slice.kind() == SliceKind::diagonals ? (end - begin) * words_per_value : 0};
     }
     HALOSOLVE_HD void link(Offset s, Offset twin) const {
         Slice slice = slices[s];
         slice.values = slices[twin].values;
-        slice.borrows_values = twin != s ? 1 : 0;
+        if (twin != s) slice.shape |= Slice::borrowed_bit;
         borrowing[s] = slice;
     }
 };
@@ -218,6 +216,10 @@ SlicedPattern pack_slices(const Stream& stream, const RowRanges& ranges, Offset&
     Offset* word_sizes = sizes.data() + count;
     const auto totals =
         for_each_warp(stream, count, PlanSlice{ranges, pattern.slices.data(), sizes.data(), word_sizes});
+    if (totals[1] / Slice::pattern_unit > std::numeric_limits<std::uint32_t>::max()) {
+        bad_input("a rank's {} entries need more than the 64 GiB of indices that the sliced format can hold",
+                  totals[0]);
+    }
     values = totals[0];
     pattern.words = Buffer<Index>(stream, totals[1]);
     pattern.diagonal_slices = totals[2];

@@ -1,49 +1,185 @@
+#include <algorithm>
+#include <array>
+
 #include <halosolve/kernels/slice_product.hpp>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #include <halosolve/storage/scalar.hpp>
 
 namespace halosolve {
 namespace {
 
-// Adds one slot to the lanes' sums; operand(lane, at) is the x that goes with entry `at` of the slot.
-template <class V, class T, class Operand>
-inline void add_slot(Mask mask, const V* __restrict values, Operand operand, T* __restrict sums) {
-    if (mask == all_lanes) {
-        for (int lane = 0; lane < warp_size; ++lane) sums[lane] += static_cast<T>(values[lane]) * operand(lane, lane);
-        return;
+// A sum for each of a slice's rows. `packed` has an element for each lane of the mask.
+template <class V, class T>
+class LaneSums {
+public:
+    // sum[lane] += packed[..] * x[first + lane]
+    void add_products(Mask mask, const V* packed, const T* x, Offset first) {
+        add_each(mask, [&](int lane, int k) { return static_cast<T>(packed[k]) * x[first + lane]; });
     }
-    for (int at = 0; mask != 0; mask &= mask - 1, ++at) {
-        const int lane = std::countr_zero(mask);
-        sums[lane] += static_cast<T>(values[at]) * operand(lane, at);
+    // sum[lane] += packed[..]
+    void add(Mask mask, const T* packed) {
+        add_each(mask, [&](int /*lane*/, int k) { return packed[k]; });
     }
+    void store(T* to) const { std::copy_n(sums_, warp_size, to); }
+
+private:
+    template <class Term>
+    void add_each(Mask mask, Term term) {
+        if (mask == all_lanes) {
+            for (int lane = 0; lane < warp_size; ++lane) sums_[lane] += term(lane, lane);
+            return;
+        }
+        for (int k = 0; mask != 0; mask &= mask - 1, ++k) {
+            const int lane = std::countr_zero(mask);
+            sums_[lane] += term(lane, k);
+        }
+    }
+
+    T sums_[warp_size]{};
+};
+
+#if defined(__AVX2__) && defined(__FMA__)
+// How to load four lanes with a given mask: which lanes are on, which packed elements exist, and where those go.
+struct alignas(32) Quad {
+    std::int64_t lanes[4], packed[4];
+    std::int32_t spread[8];
+};
+
+constexpr std::array<Quad, 16> quads = [] {
+    std::array<Quad, 16> table{};
+    for (unsigned mask = 0; mask < table.size(); ++mask) {
+        for (std::size_t lane = 0, k = 0; lane < 4; ++lane) {
+            const bool on = (mask >> lane & 1) != 0;
+            const auto source = static_cast<std::int32_t>(on ? k++ : 3);  // with a lane off, element 3 loads as zero
+            table[mask].lanes[lane] = on ? -1 : 0;
+            table[mask].packed[source] |= on ? -1 : 0;
+            table[mask].spread[2 * lane] = 2 * source;
+            table[mask].spread[2 * lane + 1] = 2 * source + 1;
+        }
+    }
+    return table;
+}();
+
+// The same in registers, and without a branch for each lane. A compiler cannot vectorise the spreading of a mask.
+template <>
+class LaneSums<double, double> {
+public:
+    void add_products(Mask mask, const double* packed, const double* x, Offset first) {
+        if (mask == all_lanes) {
+            for (Offset q = 0; q < 8; ++q)
+                sums_[q] += _mm256_loadu_pd(packed + 4 * q) * _mm256_loadu_pd(x + first + 4 * q);
+            return;
+        }
+        add_spread(mask, packed, [&](__m256d values, const Quad& quad, Offset q) {
+            return values * _mm256_maskload_pd(x + first + 4 * q, bits(quad.lanes));
+        });
+    }
+    void add(Mask mask, const double* packed) {
+        if (mask == all_lanes) {
+            for (Offset q = 0; q < 8; ++q) sums_[q] += _mm256_loadu_pd(packed + 4 * q);
+            return;
+        }
+        add_spread(mask, packed, [](__m256d values, const Quad& /*quad*/, Offset /*q*/) { return values; });
+    }
+    void store(double* to) const {
+        for (Offset q = 0; q < 8; ++q) _mm256_storeu_pd(to + 4 * q, sums_[q]);
+    }
+
+private:
+    static __m256i bits(const void* from) { return _mm256_load_si256(static_cast<const __m256i*>(from)); }
+
+    template <class Term>
+    void add_spread(Mask mask, const double* packed, Term term) {
+#pragma GCC unroll 8
+        for (Offset q = 0; q < 8; ++q, mask >>= 4) {
+            const Quad& quad = quads[mask & 15];
+            const __m256 loaded = _mm256_castpd_ps(_mm256_maskload_pd(packed, bits(quad.packed)));
+            sums_[q] += term(_mm256_castps_pd(_mm256_permutevar8x32_ps(loaded, bits(quad.spread))), quad, q);
+            packed += count_lanes(mask & 15);
+        }
+    }
+
+    __m256d sums_[8]{};
+};
+#endif
+
+// One core has too few loads in flight to draw its share of the bandwidth unless it asks well ahead.
+template <class V>
+void prefetch_slot(const V* values) {
+    constexpr std::size_t ahead = 4096, line = 64;
+    for (std::size_t byte = 0; byte < warp_size * sizeof(V); byte += line) {
+        __builtin_prefetch(reinterpret_cast<const char*>(values) + ahead + byte);
+    }
+}
+
+template <class V, class T>
+__attribute__((flatten)) void multiply_diagonals(Slice slice, const Index* words, const V* values, const T* x,
+                                                 Offset first_row, T* result) {
+    LaneSums<V, T> sums;
+    for (Offset slot = 0; slot < slice.slots(); ++slot) {
+        const auto mask = static_cast<Mask>(words[2 * slot + 1]);
+        if (!slice.borrows_values()) prefetch_slot(values);
+        sums.add_products(mask, values, x, first_row + words[2 * slot]);
+        values += count_lanes(mask);
+    }
+    sums.store(result);
+}
+
+// First the products of many slots in one flat loop, with column(k) for entry k; then they go to their lanes.
+template <class V, class T, class Column>
+__attribute__((flatten)) void multiply_indexed(Slice slice, const Index* masks, const V* values, Column column,
+                                               const T* x, T* result) {
+    constexpr int batch = 32;
+    T products[batch * warp_size];
+    LaneSums<V, T> sums;
+    for (int first = 0, done = 0; first < slice.slots(); first += batch) {
+        const int last = std::min(first + batch, slice.slots());
+        int count = 0;
+        for (int slot = first; slot < last; ++slot) count += count_lanes(static_cast<Mask>(masks[slot]));
+        int k = 0;
+        for (; k + warp_size <= count; k += warp_size) {
+            prefetch_slot(values + done + k);
+            for (int j = k; j < k + warp_size; ++j)
+                products[j] = static_cast<T>(values[done + j]) * x[column(done + j)];
+        }
+        for (; k < count; ++k) products[k] = static_cast<T>(values[done + k]) * x[column(done + k)];
+        done += count;
+
+        const T* packed = products;
+        for (int slot = first; slot < last; ++slot) {
+            sums.add(static_cast<Mask>(masks[slot]), packed);
+            packed += count_lanes(static_cast<Mask>(masks[slot]));
+        }
+    }
+    sums.store(result);
 }
 
 }  // namespace
 
 template <class V, class T>
-void multiply_slices(const SlicedView<V>& A, Offset first, Offset count, const T* __restrict x, T* __restrict sums) {
+void multiply_slices(const SlicedView<V>& A, Offset first, Offset count, const T* x, T* sums) {
     for (Offset s = first; s < first + count; ++s, sums += warp_size) {
         const Slice slice = A.borrowing[s];
-        const Index* words = A.pattern + slice.pattern;
+        const Index* words = A.pattern + slice.pattern();
         const V* values = A.values + slice.values;
+        if (slice.kind() == SliceKind::diagonals) {
+            multiply_diagonals(slice, words, values, x, s * warp_size, sums);
+            continue;
+        }
         const Index* pages = words + slice.pages_begin();
         const Index* columns = words + slice.columns_begin();
         const auto* codes = reinterpret_cast<const PagedColumn*>(columns);
-        for (int lane = 0; lane < warp_size; ++lane) sums[lane] = T{};
-        for (Offset slot = 0, at = 0; slot < static_cast<Offset>(slice.slots); ++slot) {
-            const auto mask = static_cast<Mask>(words[slice.kind() == SliceKind::diagonals ? 2 * slot + 1 : slot]);
-            if (slice.kind() == SliceKind::diagonals) {
-                const Offset start = s * warp_size + words[2 * slot];
-                add_slot(
-                    mask, values + at, [&](int lane, int) { return x[start + lane]; }, sums);
-            } else if (slice.kind() == SliceKind::paged) {
-                add_slot(
-                    mask, values + at, [&](int, int k) { return x[pages[codes[at + k] >> page_bits] + codes[at + k]]; },
-                    sums);
-            } else {
-                add_slot(
-                    mask, values + at, [&](int, int k) { return x[columns[at + k]]; }, sums);
-            }
-            at += count_lanes(mask);
+        if (slice.kind() == SliceKind::paged) {
+            multiply_indexed(
+                slice, words, values, [=](Offset k) { return Offset{pages[codes[k] >> page_bits]} + codes[k]; }, x,
+                sums);
+        } else {
+            multiply_indexed(
+                slice, words, values, [=](Offset k) { return columns[k]; }, x, sums);
         }
     }
 }

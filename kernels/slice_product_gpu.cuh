@@ -6,23 +6,27 @@
 
 namespace halosolve::inline HALOSOLVE_LAUNCHERS {
 
-// Loads data that is used once, with the hint that lets x stay in cache.
-template <class T>
-__device__ __forceinline__ T load_once(const T* from) {
+// Once marks data that is not used again, which lets x stay in cache.
+template <bool Once, class T>
+__device__ __forceinline__ T load(const T* from) {
     if constexpr (is_complex<T>) {
-        const auto parts = __ldcs(reinterpret_cast<const std::conditional_t<sizeof(T) == 8, float2, double2>*>(from));
+        const auto parts =
+            load<Once>(reinterpret_cast<const std::conditional_t<sizeof(T) == 8, float2, double2>*>(from));
         return {parts.x, parts.y};
-    } else {
+    } else if constexpr (Once) {
         return __ldcs(from);
+    } else {
+        __builtin_assume(__isGlobal(from));
+        return *from;
     }
 }
 
-// As one 16-byte load, which the compiler would otherwise split by field.
-__device__ __forceinline__ Slice load_header(const Slice* from) {
-    const uint4 words = *reinterpret_cast<const uint4*>(from);
-    Slice header;
-    memcpy(&header, &words, sizeof(Slice));
-    return header;
+// Hides how a pointer was made. The compiler then keeps it in a register, and an address takes one instruction, not
+// five.
+template <class T>
+__device__ __forceinline__ const T* settled(const T* pointer) {
+    asm("" : "+l"(pointer));
+    return pointer;
 }
 
 // One lane's walk through the slots of a slice.
@@ -58,11 +62,11 @@ struct SliceWalk {
             const unsigned at = done + __popc(mask & (mine - 1));
             done += __popc(mask);
             if (mask & mine) {
-                value[k] = Borrowed ? values[at] : load_once(values + at);
-                if constexpr (Kind == SliceKind::diagonals) operand[k] = x[words[2 * k]];
-                if constexpr (Kind == SliceKind::plain) column[k] = load_once(columns + at);
+                value[k] = load<!Borrowed>(values + at);
+                if constexpr (Kind == SliceKind::diagonals) operand[k] = load<false>(x + words[2 * k]);
+                if constexpr (Kind == SliceKind::plain) column[k] = load<true>(columns + at);
                 if constexpr (Kind == SliceKind::paged) {
-                    column[k] = load_once(reinterpret_cast<const std::uint16_t*>(columns) + at);
+                    column[k] = load<true>(reinterpret_cast<const std::uint16_t*>(columns) + at);
                 }
             }
         }
@@ -71,7 +75,7 @@ struct SliceWalk {
             for (int k = 0; k < N; ++k) {
                 if constexpr (Kind == SliceKind::paged)
                     column[k] += __shfl_sync(all_lanes, page, column[k] >> page_bits);
-                if (words[k] & mine) operand[k] = x[column[k]];
+                if (words[k] & mine) operand[k] = load<false>(x + column[k]);
             }
         }
 #pragma unroll
@@ -89,21 +93,22 @@ struct SliceWalk {
 // (A x)[row], for the lane's row of the slice. The whole warp calls it.
 template <class V, class T>
 __device__ __forceinline__ T multiply_slice(const SlicedView<V>& A, Slice slice, Index row, const T* x) {
-    const Index* words = A.pattern + slice.pattern;
+    const Index* words = A.pattern + slice.pattern();
     const auto* table = reinterpret_cast<const int4*>(words);
-    const V* values = A.values + slice.values;
+    const V* values = settled(A.values + slice.values);
     const int slots = slice.padded_slots();
     if (slice.kind() == SliceKind::diagonals) {
-        return slice.borrows_values
-                   ? SliceWalk<SliceKind::diagonals, true, V, T>{table, values, nullptr, x + row, 0}.run(slots)
-                   : SliceWalk<SliceKind::diagonals, false, V, T>{table, values, nullptr, x + row, 0}.run(slots);
+        return slice.borrows_values()
+                   ? SliceWalk<SliceKind::diagonals, true, V, T>{table, values, nullptr, settled(x + row), 0}.run(slots)
+                   : SliceWalk<SliceKind::diagonals, false, V, T>{table, values, nullptr, settled(x + row), 0}.run(
+                         slots);
     }
-    const Index* columns = words + slice.columns_begin();
+    const Index* columns = settled(words + slice.columns_begin());
     if (slice.kind() == SliceKind::plain) {
-        return SliceWalk<SliceKind::plain, false, V, T>{table, values, columns, x, 0}.run(slots);
+        return SliceWalk<SliceKind::plain, false, V, T>{table, values, columns, settled(x), 0}.run(slots);
     }
-    const Index page = lane_in_warp() < static_cast<int>(slice.pages) ? words[slice.pages_begin() + lane_in_warp()] : 0;
-    return SliceWalk<SliceKind::paged, false, V, T>{table, values, columns, x, page}.run(slots);
+    const Index page = lane_in_warp() < slice.pages() ? words[slice.pages_begin() + lane_in_warp()] : 0;
+    return SliceWalk<SliceKind::paged, false, V, T>{table, values, columns, settled(x), page}.run(slots);
 }
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

@@ -22,19 +22,28 @@ inline constexpr int max_pages = warp_size;
 // Slot tables are padded with empty slots to a multiple of this, and patterns to 16 bytes, for wide loads.
 inline constexpr int slot_group = 4;
 
+// Whole words rather than bit-fields, which nvcc takes apart byte by byte.
 struct alignas(16) Slice {
-    std::uint64_t values : 48;  // where its values begin
-    std::uint64_t slots : 16;
-    std::uint64_t pattern : 48;  // where its words begin
-    std::uint64_t pages : 8;
-    std::uint64_t kind_code : 7;
-    std::uint64_t borrows_values : 1;  // `values` points into another slice
+    static constexpr std::uint32_t borrowed_bit = 1U << 31;
+    static constexpr int pattern_unit = 4;
 
-    HALOSOLVE_HD SliceKind kind() const { return static_cast<SliceKind>(kind_code); }
-    HALOSOLVE_HD int padded_slots() const { return (static_cast<int>(slots) + slot_group - 1) & -slot_group; }
+    Offset values;             // where its values begin
+    std::uint32_t first_quad;  // where its words begin, in units of four
+    std::uint32_t shape;
+
+    HALOSOLVE_HD static Slice of(SliceKind kind, int slots, int pages) {
+        return {0, 0, static_cast<std::uint32_t>(static_cast<int>(kind) << 24 | pages << 16 | slots)};
+    }
+    HALOSOLVE_HD int slots() const { return static_cast<int>(shape & 0xFFFF); }
+    HALOSOLVE_HD int pages() const { return static_cast<int>(shape >> 16 & 0xFF); }
+    HALOSOLVE_HD SliceKind kind() const { return static_cast<SliceKind>(shape >> 24 & 3); }
+    HALOSOLVE_HD bool borrows_values() const { return (shape & borrowed_bit) != 0; }  // from another slice
+    HALOSOLVE_HD Offset pattern() const { return Offset{first_quad} * pattern_unit; }
+
+    HALOSOLVE_HD int padded_slots() const { return (slots() + slot_group - 1) & -slot_group; }
     // These count words from the start of the slice's pattern.
     HALOSOLVE_HD int pages_begin() const { return padded_slots(); }
-    HALOSOLVE_HD int columns_begin() const { return padded_slots() + static_cast<int>(pages); }
+    HALOSOLVE_HD int columns_begin() const { return padded_slots() + pages(); }
 };
 
 // A page is stored as the number to add to an entry's whole 16 bits.
@@ -52,10 +61,10 @@ struct SlicedView {
     HALOSOLVE_HD void for_row(Index row, Visit visit) const {
         const Slice slice = slices[row / warp_size];
         const int lane = row % warp_size;
-        const Index* words = pattern + slice.pattern;
+        const Index* words = pattern + slice.pattern();
         const Index* columns = words + slice.columns_begin();
         const bool diagonals = slice.kind() == SliceKind::diagonals;
-        for (int slot = 0, k = 0, before = 0; slot < static_cast<int>(slice.slots); ++slot) {
+        for (int slot = 0, k = 0, before = 0; slot < slice.slots(); ++slot) {
             const auto mask = static_cast<Mask>(words[diagonals ? 2 * slot + 1 : slot]);
             const int at = before + lanes_below(mask, lane);
             before += count_lanes(mask);

@@ -124,7 +124,7 @@ TEST(Assembly, UpdatesTurnConstantCoefficientsVariableAndBack) {
     Matrix<double> A = make_matrix(Partition::equal(context(), pattern.rows), pattern, constant);
     const SlicedView<double>& sliced = A.local().view().sliced;
     const auto headers = ConstView<Slice>(stream(), sliced.borrowing, ceil_div(A.local().rows(), warp_size)).to_host();
-    EXPECT_GT(std::count_if(headers.begin(), headers.end(), [](Slice s) { return s.borrows_values; }),
+    EXPECT_GT(std::count_if(headers.begin(), headers.end(), [](Slice s) { return s.borrows_values(); }),
               std::ssize(headers) * 3 / 4);
 
     Vector<double> y(A.rows());
