@@ -108,7 +108,12 @@ Header read_header(const std::filesystem::path& file) {
     Header header;
     const auto on_this_line = [&](auto parse) { about(fmt::format("line {}", header.lines), parse); };
     const std::string banner = find_banner(lines, header.lines).value_or("");
-    on_this_line([&] { parse_banner(Fields(banner), header); });
+    on_this_line([&] {
+        if (banner.find_first_of("%0123456789", banner.find('\r')) != std::string::npos) {
+            bad_input("lines end in a lone carriage return; save the file with LF or CRLF");
+        }
+        parse_banner(Fields(banner), header);
+    });
     while (const auto line = lines.next()) {
         ++header.lines;
         if (const auto comment = comment_of(*line)) {

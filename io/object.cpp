@@ -74,7 +74,7 @@ FileObject choose(const Objects& all, std::string_view name, const Objects& cand
         }
         bad_input("has no object {}; it holds {}", path, listing(all));
     }
-    if (candidates.empty()) bad_input("has no {} in a supported layout; it holds {}", noun, listing(all));
+    if (candidates.empty()) bad_input("has no {} that can be used; it holds {}", noun, listing(all));
     if (candidates.size() == 1) return candidates[0];
     for (const std::string& last : usual) {
         const Objects named = those(candidates, [&](const FileObject& one) { return one.name.ends_with("/" + last); });
@@ -133,6 +133,13 @@ FileObject find_vector(const Context& context, const fs::path& file, std::string
         if (candidates.empty()) {
             candidates = those(of_kind(all, ObjectKind::matrix),
                                [](const FileObject& matrix) { return matrix.rows == 1 || matrix.columns == 1; });
+        }
+        // A system's b must not pass for its x0 by being the only vector, nor the other way round.
+        const VectorRole other = role == VectorRole::rhs ? VectorRole::guess : VectorRole::rhs;
+        for (const FileObject& matrix : all) {
+            if (const auto taken = beside(all, matrix, other)) {
+                std::erase_if(candidates, [&](const FileObject& one) { return one.name == taken->name; });
+            }
         }
         Names usual = usual_names(role);
         usual.insert(usual.begin(), "");

@@ -129,6 +129,15 @@ TEST_F(Binsparse, ChoosesTheObjectAndFindsItsVectors) {
     expect_refused(two_matrices("K"), "more than one matrix, so name the object: /K (3 x 3), /M (3 x 3)");
 }
 
+TEST_F(Binsparse, DoesNotTakeASystemsRightHandSideForItsGuess) {
+    const std::filesystem::path file = make([](hid_t id) {
+        add_matrix(id, "/", {});
+        add_dataset(id, "b", {1, 2, 3});
+    });
+    EXPECT_EQ(find_vector(context(), file, {}, VectorRole::rhs).name, "/b");
+    EXPECT_THAT([&] { find_vector(context(), file, {}, VectorRole::guess); }, refuses(file, "has no vector"));
+}
+
 TEST_F(Binsparse, RefusesInconsistentArraysWhicheverRankMeetsThem) {
     expect_refused(make({.pointers = {1, 2, 2, 4}}), "pointers_to_1[0] is 1");
     expect_refused(make({.pointers = {0, 3, 2, 4}}), "pointers_to_1[2] is 2");

@@ -111,6 +111,7 @@ TEST_F(MatrixMarket, GivesTheLineAndCauseOfAFault) {
 TEST_F(MatrixMarket, RefusesABadHeader) {
     expect_refused("3 3 1\n1 1 1\n", "line 1: the format is unknown");
     expect_refused("%%MatrixMarket matrix coordinate quaternion general\n", "line 1: the banner has 'quaternion'");
+    expect_refused("%%MatrixMarket matrix array real general\r1 1\r1\r", "line 1: lines end in a lone carriage");
     expect_refused(general + "% only\n", "line 2: the file ends before the line of sizes");
     expect_refused(general + "3 -3 0\n", "line 2: the number of columns cannot be -3");
     expect_refused(general + "%%AMGX rhs\n1 1 1\n1 1 1\n1\n1\n", "line 2: AmgX's extension");
