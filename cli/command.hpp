@@ -31,5 +31,6 @@ struct Command {
 Command solve_command();
 Command info_command();
 Command convert_command();
+Command bench_command();
 
 }  // namespace halosolve::cli

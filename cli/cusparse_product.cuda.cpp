@@ -121,7 +121,6 @@ void CusparseProduct<T>::operator()() const {
 
 template <class T>
 bool CusparseProduct<T>::fits(const PlainCsr<T>& A, CusparseKernel kernel) {
-    if (A.values.empty()) return false;
     return kernel != CusparseKernel::sliced_ell ||
            slice_offsets(A).back() <= std::min<Offset>(max_local_size, 8 * std::ssize(A.values));
 }

@@ -15,6 +15,7 @@ std::vector<Command> all_commands() {
         solve_command(),
         info_command(),
         convert_command(),
+        bench_command(),
     };
 }
 

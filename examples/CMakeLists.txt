@@ -9,3 +9,8 @@ foreach(source ${sources})
     halosolve_add_mpi_test(example.${name}.${ranks} ${ranks} example_${name})
   endforeach()
 endforeach()
+
+# solve_file reads the system.h5 that the program writes first.
+halosolve_add_mpi_test(example.write_system 2 halosolve_cli convert gallery:diffusion:16 system.h5)
+set_tests_properties(example.write_system PROPERTIES FIXTURES_SETUP system_file)
+set_tests_properties(example.solve_file.1 example.solve_file.3 PROPERTIES FIXTURES_REQUIRED system_file)

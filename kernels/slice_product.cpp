@@ -108,11 +108,12 @@ private:
 #endif
 
 // One core has too few loads in flight to draw its share of the bandwidth unless it asks well ahead.
+constexpr std::size_t prefetch_bytes = 4096, cache_line = 64;
+
 template <class V>
 void prefetch_slot(const V* values) {
-    constexpr std::size_t ahead = 4096, line = 64;
-    for (std::size_t byte = 0; byte < warp_size * sizeof(V); byte += line) {
-        __builtin_prefetch(reinterpret_cast<const char*>(values) + ahead + byte);
+    for (std::size_t byte = 0; byte < warp_size * sizeof(V); byte += cache_line) {
+        __builtin_prefetch(reinterpret_cast<const char*>(values) + prefetch_bytes + byte);
     }
 }
 
@@ -129,25 +130,46 @@ __attribute__((flatten)) void multiply_diagonals(Slice slice, const Index* words
     sums.store(result);
 }
 
-// First the products of many slots in one flat loop, with column(k) for entry k; then they go to their lanes.
-template <class V, class T, class Column>
-__attribute__((flatten)) void multiply_indexed(Slice slice, const Index* masks, const V* values, Column column,
+// Where entries' columns come from: 32-bit indices as they are, or 16-bit codes through the slice's pages.
+struct PlainColumns {
+    const Index* at;
+    Offset operator[](Offset k) const { return at[k]; }
+};
+
+struct PagedColumns {
+    const PagedColumn* at;
+    const Index* pages;
+
+    Offset operator[](Offset k) const {
+        const Offset code = at[k];
+        return pages[code >> page_bits] + code;
+    }
+};
+
+// First the products of many slots in one flat loop, which has no branch to mispredict; then they go to their lanes.
+template <class V, class T, class Columns>
+__attribute__((flatten)) void multiply_indexed(Slice slice, const Index* masks, const V* values, Columns columns,
                                                const T* x, T* result) {
     constexpr int batch = 32;
     T products[batch * warp_size];
     LaneSums<V, T> sums;
-    for (int first = 0, done = 0; first < slice.slots(); first += batch) {
+    for (int first = 0; first < slice.slots(); first += batch) {
         const int last = std::min(first + batch, slice.slots());
-        int count = 0;
-        for (int slot = first; slot < last; ++slot) count += count_lanes(static_cast<Mask>(masks[slot]));
-        int k = 0;
-        for (; k + warp_size <= count; k += warp_size) {
-            prefetch_slot(values + done + k);
-            for (int j = k; j < k + warp_size; ++j)
-                products[j] = static_cast<T>(values[done + j]) * x[column(done + j)];
+        Offset left = 0;
+        for (int slot = first; slot < last; ++slot) left += count_lanes(static_cast<Mask>(masks[slot]));
+        T* next = products;
+        const auto multiply = [&](Offset count) {
+            for (Offset k = 0; k < count; ++k) next[k] = static_cast<T>(values[k]) * x[columns[k]];
+            next += count;
+            values += count;
+            columns.at += count;
+        };
+        for (; left >= 8; left -= 8) {
+            __builtin_prefetch(values + prefetch_bytes / sizeof(V));
+            __builtin_prefetch(columns.at + prefetch_bytes / sizeof(V));
+            multiply(8);
         }
-        for (; k < count; ++k) products[k] = static_cast<T>(values[done + k]) * x[column(done + k)];
-        done += count;
+        multiply(left);
 
         const T* packed = products;
         for (int slot = first; slot < last; ++slot) {
@@ -170,16 +192,12 @@ void multiply_slices(const SlicedView<V>& A, Offset first, Offset count, const T
             multiply_diagonals(slice, words, values, x, s * warp_size, sums);
             continue;
         }
-        const Index* pages = words + slice.pages_begin();
         const Index* columns = words + slice.columns_begin();
-        const auto* codes = reinterpret_cast<const PagedColumn*>(columns);
         if (slice.kind() == SliceKind::paged) {
-            multiply_indexed(
-                slice, words, values, [=](Offset k) { return Offset{pages[codes[k] >> page_bits]} + codes[k]; }, x,
-                sums);
+            const PagedColumns paged{reinterpret_cast<const PagedColumn*>(columns), words + slice.pages_begin()};
+            multiply_indexed(slice, words, values, paged, x, sums);
         } else {
-            multiply_indexed(
-                slice, words, values, [=](Offset k) { return columns[k]; }, x, sums);
+            multiply_indexed(slice, words, values, PlainColumns{columns}, x, sums);
         }
     }
 }

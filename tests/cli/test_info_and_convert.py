@@ -59,3 +59,12 @@ def test_reads_hdf5_from_a_path_too_long_for_mpi_io(halosolve, tmp_path):
     save(directory / "a.h5", positive_definite(5))
     assert halosolve.json("info", directory / "a.h5", ranks=2)["rows"] == 5
     assert "too long" in halosolve.error("convert", directory / "a.h5", directory / "b.h5", ranks=2)
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_bench_times_and_checks_the_product(halosolve, ranks):
+    result = halosolve.json("bench", "gallery:cloud:8", ranks=ranks)
+    assert result["agree"] is True
+    assert result["spmv_us"] > 0
+    assert result["cusparse_us"] > 0 if halosolve.device == "gpu" else result["cusparse_us"] is None
