@@ -10,6 +10,7 @@
 
 namespace halosolve {
 
+// option_table() says what each means and accepts.
 struct Options {
     std::string method = "auto";
     std::string precond = "auto";
@@ -19,6 +20,11 @@ struct Options {
     Offset max_iters = 10000;
     std::string relative_to = "rhs";
     double warm_start_gain = 100;
+
+    int block_size = 0;             // for block-jacobi; 0 finds it from the pattern
+    int overlap = 0;                // for ilu and ic: layers of other ranks' rows
+    std::string ordering = "auto";  // for gs, sor, ilu and ic: auto, natural or colors
+    double direct_mb = 2000;        // the most host memory that the direct solve may take
 };
 
 // One row of the table that the command line, its help and the checks on Options are made from.
