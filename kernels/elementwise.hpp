@@ -92,21 +92,29 @@ struct ElementLoop {
 #endif
 };
 
+// Checks the operands, and returns a queue(mailbox) that runs f over them; see sum_launches().
+template <class F, class Lead, class... Rest>
+auto element_queue(Family family, const F& f, const Operand<Lead>& lead, const Operand<Rest>&... rest) {
+    using Loop = ElementLoop<F, Lead, Rest...>;
+    check_operands({lead.footprint(), rest.footprint()...});
+    const Offset n = lead.extent.size();
+    const Shape shape{n, n, ceil_div(n, Loop::width * Loop::depth),
+                      launch_profile(lead.extent.stream(), family, scalar_kind<typename Lead::Value>, n)};
+    const Loop loop{f, n, (lead.access.unit() && ... && rest.access.unit()),
+                    (lead.access.aligned(Loop::width) && ... && rest.access.aligned(Loop::width))};
+    return [shape, loop, &lead, &rest...](typename Loop::Sum* mailbox) {
+        launch(lead.extent.stream(), shape, loop, mailbox, lead.access, rest.access...);
+    };
+}
+
 // Calls f with the i-th element of each operand, for every i: elementwise(Axpy{a}, in(x), inout(y)). All operands are
 // loaded before any is stored, so an input may also be an output. What f returns is summed, over all ranks where the
 // operands are distributed; see functor.hpp.
 template <class F, class Lead, class... Rest>
 auto elementwise(const F& f, const Operand<Lead>& lead, const Operand<Rest>&... rest) {
-    using Loop = ElementLoop<F, Lead, Rest...>;
-    check_operands({lead.footprint(), rest.footprint()...});
-    const Extent& extent = lead.extent;
-    const Offset n = extent.size();
-    const Family family = is_nothing<typename Loop::Sum> ? Family::update : Family::reduction;
-    const Shape shape{n, n, ceil_div(n, Loop::width * Loop::depth),
-                      launch_profile(extent.stream(), family, scalar_kind<typename Lead::Value>, n)};
-    const Loop loop{f, n, (lead.access.unit() && ... && rest.access.unit()),
-                    (lead.access.aligned(Loop::width) && ... && rest.access.aligned(Loop::width))};
-    return launch_and_sum(extent.stream(), extent.team(), shape, loop, lead.access, rest.access...);
+    using Sum = typename ElementLoop<F, Lead, Rest...>::Sum;
+    const Family family = is_nothing<Sum> ? Family::update : Family::reduction;
+    return sum_launches<Sum>(lead.extent.stream(), lead.extent.team(), f, 1, element_queue(family, f, lead, rest...));
 }
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS
