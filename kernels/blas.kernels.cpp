@@ -1,69 +1,94 @@
+// fill() and copy(), which take more types, are with the array utilities.
 #include <halosolve/kernels/blas.hpp>
-#include <halosolve/kernels/elementwise.hpp>
+#include <halosolve/kernels/reductions.hpp>
+#include <halosolve/kernels/updates.hpp>
+#include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
-namespace {
+
+using namespace functors;
 
 template <class T>
-struct Fill {
-    T value;
-    HALOSOLVE_HD void operator()(T& x) const { x = value; }
-};
-
-template <class T>
-struct Copy {
-    HALOSOLVE_HD void operator()(T x, T& y) const { y = x; }
-};
-
-template <class T>
-struct Axpy {
-    T a;
-    HALOSOLVE_HD void operator()(T x, T& y) const { y += a * x; }
-};
-
-template <class T>
-struct Dot {
-    HALOSOLVE_HD Wide<T> operator()(T x, T y) const { return conjugate(widen(x)) * widen(y); }
-};
-
-template <class T>
-struct Nrm2 {
-    HALOSOLVE_HD Norm operator()(T x) const { return Norm::of(x); }
-};
-
-}  // namespace
-
-template <class T>
-void fill(View<T> x, As<T> value) {
-    elementwise(Fill<T>{value}, out(x));
+void swap_values(View<T> x, View<T> y) {
+    elementwise(Swap{}, inout(x), inout(y));
 }
 
 template <class T>
-void copy(const ConstView<T>& x, View<T> y) {
-    elementwise(Copy<T>{}, in(x), out(y));
+void scal(Factor<T> a, View<T> x) {
+    update(Ax<T>{a}, {a}, inout(x));
 }
 
 template <class T>
-void axpy(As<T> a, const ConstView<T>& x, View<T> y) {
-    elementwise(Axpy<T>{a}, in(x), inout(y));
+void axpy(Factor<T> a, const ConstView<T>& x, View<T> y) {
+    update(Axpy<T>{a}, {a}, in(x), inout(y));
 }
 
 template <class T>
-Wide<T> dot(const ConstView<T>& x, const ConstView<T>& y) {
-    return elementwise(Dot<T>{}, in(x), in(y));
+void add(Factor<T> a, const ConstView<T>& x, Factor<T> b, const ConstView<T>& y, View<T> z) {
+    if (!b.is_zero()) return update(Add<T>{a, b}, {a, b}, in(x), in(y), out(z));
+    x.require_like(y);
+    update(Axy<T>{a}, {a}, in(x), out(z));
 }
 
 template <class T>
-double nrm2(const ConstView<T>& x) {
-    return elementwise(Nrm2<T>{}, in(x)).value();
+void rot(View<T> x, View<T> y, RealFactor<T> c, RealFactor<T> s) {
+    update(Rotate<Real<T>>{c, -s, s, c}, {c, s}, inout(x), inout(y));
 }
 
-#define INSTANTIATE(T)                                                 \
-    template void fill<T>(View<T>, T);                                 \
-    template void copy<T>(const ConstView<T>&, View<T>);               \
-    template void axpy<T>(T, const ConstView<T>&, View<T>);            \
-    template Wide<T> dot<T>(const ConstView<T>&, const ConstView<T>&); \
-    template double nrm2<T>(const ConstView<T>&);
+template <class T>
+void rotm(View<T> x, View<T> y, const std::array<Real<T>, 5>& P) {
+    if (P[0] != -2 && P[0] != -1 && P[0] != 0 && P[0] != 1) bad_input("rotm's flag is -2, -1, 0 or 1, not {}", P[0]);
+    Rotate<Real<T>> rotate{{}, {}, {}, {}, P.data()};
+    if (!rotate.init()) return check_operands({footprint(x, true), footprint(y, true)});
+    rotate.modified = nullptr;
+    elementwise(rotate, inout(x), inout(y));
+}
+
+template <class T>
+void rotm(View<T> x, View<T> y, const ConstView<Real<T>>& P) {
+    P.require_contiguous(x.stream(), 5, "rotm's P");
+    if (overlap(footprint(P), footprint(x)) || overlap(footprint(P), footprint(y))) bad_input("P lies in an output");
+    elementwise(Rotate<Real<T>>{{}, {}, {}, {}, P.data()}, inout(x), inout(y));
+}
+
+template <class T, class To>
+Answer<To, Wide<T>> dot(const ConstView<T>& x, const ConstView<T>& y, To to) {
+    return reduce(to, Dot{}, in(x), in(y));
+}
+
+template <class T, class To>
+Answer<To, double> nrm2(const ConstView<T>& x, To to) {
+    return reduce(to, Nrm2{}, in(x));
+}
+
+template <class T, class To>
+Answer<To, double> asum(const ConstView<T>& x, To to) {
+    return reduce(to, Asum{}, in(x));
+}
+
+template <class T, class To>
+Answer<To, GlobalIndex> iamax(const ConstView<T>& x, To to) {
+    return reduce(to, Iamax<T>{}, in(x), index_in(x));
+}
+
+template <class T, class To>
+Answer<To, T> viamax(const ConstView<T>& x, To to) {
+    return reduce(to, Viamax<T>{}, in(x), index_in(x));
+}
+
+#define INSTANTIATE(T)                                                                          \
+    template void swap_values(View<T>, View<T>);                                                \
+    template void scal(Factor<T>, View<T>);                                                     \
+    template void axpy(Factor<T>, const ConstView<T>&, View<T>);                                \
+    template void add(Factor<T>, const ConstView<T>&, Factor<T>, const ConstView<T>&, View<T>); \
+    template void rot(View<T>, View<T>, RealFactor<T>, RealFactor<T>);                          \
+    template void rotm(View<T>, View<T>, const std::array<Real<T>, 5>&);                        \
+    template void rotm(View<T>, View<T>, const ConstView<Real<T>>&);                            \
+    HALOSOLVE_INSTANTIATE_REDUCTION(Wide<T>, dot, const ConstView<T>&, const ConstView<T>&)     \
+    HALOSOLVE_INSTANTIATE_REDUCTION(double, nrm2, const ConstView<T>&)                          \
+    HALOSOLVE_INSTANTIATE_REDUCTION(double, asum, const ConstView<T>&)                          \
+    HALOSOLVE_INSTANTIATE_REDUCTION(GlobalIndex, iamax, const ConstView<T>&)                    \
+    HALOSOLVE_INSTANTIATE_REDUCTION(T, viamax, const ConstView<T>&)
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve
