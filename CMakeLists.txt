@@ -30,11 +30,11 @@ target_compile_definitions(halosolve
   PRIVATE HALOSOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(halosolve
   PUBLIC MPI::MPI_C halosolve_openmp
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json hdf5::hdf5 ZLIB::ZLIB FastFloat::fast_float)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json hdf5::hdf5 ZLIB::ZLIB FastFloat::fast_float Eigen3::Eigen)
 if(with_cuda)
   target_compile_definitions(halosolve PUBLIC HALOSOLVE_CUDA)
   target_compile_options(halosolve PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-  target_link_libraries(halosolve PUBLIC CUDA::cudart)
+  target_link_libraries(halosolve PUBLIC CUDA::cudart PRIVATE CUDA::cublas)
 endif()
 
 add_subdirectory(cli)

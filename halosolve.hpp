@@ -5,7 +5,11 @@
 #include <halosolve/io/gallery.hpp>
 #include <halosolve/io/read.hpp>
 #include <halosolve/io/write.hpp>
+#include <halosolve/kernels/arrays.hpp>
 #include <halosolve/kernels/blas.hpp>
+#include <halosolve/kernels/dense.hpp>
+#include <halosolve/kernels/fused.hpp>
+#include <halosolve/kernels/many_vectors.hpp>
 #include <halosolve/kernels/profile_database.hpp>
 #include <halosolve/kernels/sparse.hpp>
 #include <halosolve/solvers/solver.hpp>

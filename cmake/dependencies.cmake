@@ -12,6 +12,7 @@ find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(FastFloat REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 
 # The host half of a *.kernels.cpp file needs OpenMP under nvcc too.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
