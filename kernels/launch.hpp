@@ -7,6 +7,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 
 #include <halosolve/kernels/functor.hpp>
 #include <halosolve/kernels/profile.hpp>
@@ -34,6 +35,29 @@ struct Shape {
     Profile profile;
 };
 
+// A sum for each lane, stored word by word, so that a vector instruction finds the same member of several lanes.
+template <class Sum>
+class LaneSums {
+public:
+    LaneSums() {
+        for (int lane = 0; lane < warp_size; ++lane) set(lane, Sum{});
+    }
+    Sum get(int lane) const {
+        Sum sum;
+        for (int w = 0; w < count; ++w) std::memcpy(reinterpret_cast<char*>(&sum) + w * size, &words_[w][lane], size);
+        return sum;
+    }
+    void set(int lane, const Sum& sum) {
+        for (int w = 0; w < count; ++w)
+            std::memcpy(&words_[w][lane], reinterpret_cast<const char*>(&sum) + w * size, size);
+    }
+
+private:
+    using Part = std::conditional_t<sizeof(Sum) % 8 == 0, std::uint64_t, Sum>;
+    static constexpr int size = sizeof(Part), count = sizeof(Sum) / size;
+    Part words_[count][warp_size];
+};
+
 // Σ term(i) over first <= i < last on the CPU, in 32 interleaved sums so that it vectorises. The calls are independent.
 template <class Sum, class I, class Term>
 inline __attribute__((always_inline)) Sum vectorized_sum(I first, I last, Term term) {
@@ -43,12 +67,12 @@ inline __attribute__((always_inline)) Sum vectorized_sum(I first, I last, Term t
         for (I i = first; i < last; ++i) term(i);
     } else {
         if (last - first >= 2 * warp_size) {
-            Sum lanes[warp_size]{};
+            LaneSums<Sum> lanes;
             for (; first + warp_size <= last; first += warp_size) {
                 HALOSOLVE_INDEPENDENT
-                for (int lane = 0; lane < warp_size; ++lane) lanes[lane] = lanes[lane] + term(first + lane);
+                for (int lane = 0; lane < warp_size; ++lane) lanes.set(lane, lanes.get(lane) + term(first + lane));
             }
-            for (const Sum& lane : lanes) total = total + lane;
+            for (int lane = 0; lane < warp_size; ++lane) total = total + lanes.get(lane);
         }
         for (; first < last; ++first) total = total + term(first);
     }

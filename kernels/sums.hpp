@@ -1,6 +1,7 @@
 // Types for a functor to return. Any trivially copyable type does, if Sum{} is its zero and operator+ combines two.
 #pragma once
 
+#include <bit>
 #include <limits>
 
 #include <halosolve/storage/scalar.hpp>
@@ -51,6 +52,10 @@ struct Norm {
     static constexpr double huge = 0x1p+486, tiny = 0x1p-511, scale = 0x1p+537;
     double small = 0, medium = 0, large = 0;
 
+    // With a mask, since g++ turns ?: into branches and then does not vectorise.
+    HALOSOLVE_HD static double only_if(bool keep, double x) {
+        return std::bit_cast<double>(std::bit_cast<std::int64_t>(x) & -std::int64_t{keep});
+    }
     template <class T>
     HALOSOLVE_HD static Norm of(T value) {
         if constexpr (is_complex<T>) {
@@ -59,8 +64,8 @@ struct Norm {
             return {0, squared(value), 0};
         } else {
             const double size = std::fabs(value);
-            const double up = (size < tiny ? size : 0) * scale, down = (size > huge ? size : 0) * (1 / scale);
-            const double rest = (size < tiny) | (size > huge) ? 0 : size;  // NaN lands here
+            const double up = only_if(size < tiny, size) * scale, down = only_if(size > huge, size) * (1 / scale);
+            const double rest = only_if(!(size < tiny) & !(size > huge), size);  // NaN lands here
             return {up * up, rest * rest, down * down};
         }
     }

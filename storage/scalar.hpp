@@ -1,6 +1,7 @@
 // The scalar types, and arithmetic on them that both devices run.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <type_traits>
@@ -112,10 +113,14 @@ HALOSOLVE_HD constexpr double squared(T a) {
 // |a|, the modulus of a complex number. NaN in either part gives NaN.
 template <class T>
 HALOSOLVE_HD Real<T> magnitude(T a) {
-    if constexpr (is_complex<T>) {
+    if constexpr (std::is_same_v<T, Complex<float>>) {
+        return static_cast<float>(std::sqrt(squared(a)));
+    } else if constexpr (is_complex<T>) {
+        // A power of two brings the square into range. There is no branch, so loops over this vectorise.
+        const auto two_to = [](std::int64_t power) { return std::bit_cast<double>((1023 + power) << 52); };
         const double square = squared(a);
-        const bool out_of_range = square > 1e300 || square < 1e-290;
-        return static_cast<Real<T>>(out_of_range ? std::hypot(a.re, a.im) : std::sqrt(square));
+        const std::int64_t shift = (-std::int64_t{square < 1e-290} & 600) - (-std::int64_t{square > 1e300} & 600);
+        return std::sqrt(squared(two_to(shift) * a)) * two_to(-shift);
     } else if constexpr (std::is_integral_v<T>) {
         return a < 0 ? -a : a;
     } else {
