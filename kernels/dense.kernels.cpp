@@ -104,8 +104,9 @@ void matrix_axpy(Factor<T> alpha, const ConstDenseView<T>& A, Factor<T> beta, co
     }
 #endif
     if (!contiguous) return OnHost<T>::axpy(alpha.read(), A, beta.read(), B, C);
-    element_queue(Family::dense_axpy, Blend<T>{alpha, beta}, in(A.entries()), in(B.entries()),
-                  out(C.entries()))(nullptr);
+    // An operand that is left out costs no traffic if the other stands in for it.
+    const ConstView<T> x = (alpha.is_zero() ? B : A).entries(), y = (beta.is_zero() ? A : B).entries();
+    element_queue(Family::dense_axpy, Blend<T>{alpha, beta}, in(x), in(y), out(C.entries()))(nullptr);
 }
 
 template <class T>

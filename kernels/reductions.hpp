@@ -1,6 +1,7 @@
 // The functors of the reductions, and measured(), which fuses any of them with an update. See reduce() in apply.hpp.
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <tuple>
 #include <utility>
@@ -55,7 +56,7 @@ struct Ordinal {
         Key bits = 0;
         std::memcpy(&bits, &x, sizeof(R));
         if constexpr (std::is_integral_v<R>) return bits;
-        return std::isnan(x) ? top : flip(bits);
+        return (bits & top) > infinity ? top : flip(bits);  // in integers, or the CPU's loop would not vectorise
     }
     HALOSOLVE_HD static R value(Key key, R otherwise) {
         const Key bits = std::is_integral_v<R> ? key : flip(key);
@@ -65,6 +66,8 @@ struct Ordinal {
     }
 
 private:
+    static constexpr Key infinity = std::bit_cast<Key>(std::numeric_limits<R>::infinity());
+
     HALOSOLVE_HD static Key flip(Key bits) { return bits < 0 ? bits ^ top : bits; }
 };
 
@@ -106,7 +109,7 @@ struct AbsMaxDiff : AbsMax<Wide<T>> {
 template <class T>
 struct Largest {
     using Size = Ordinal<decltype(size_of(T{}))>;
-    typename Size::Key size = Size::none;
+    std::int64_t size = Size::none;  // members of one width vectorise
     GlobalIndex index = -1;
 
     HALOSOLVE_HD bool beats(Largest other) const {
@@ -129,14 +132,14 @@ template <class T>
 struct Viamax {
     struct Sum {
         Largest<T> where;
-        T value{};
+        Wide<T> value{};
 
         HALOSOLVE_HD Sum operator+(Sum other) const {
-            return {where + other.where, where.beats(other.where) ? T(value) : T(other.value)};
+            return {where + other.where, where.beats(other.where) ? Wide<T>(value) : Wide<T>(other.value)};
         }
     };
-    HALOSOLVE_HD Sum operator()(T x, GlobalIndex i) const { return {Iamax<T>{}(x, i), x}; }
-    HALOSOLVE_HD static T result(const Sum& total) { return total.value; }
+    HALOSOLVE_HD Sum operator()(T x, GlobalIndex i) const { return {Iamax<T>{}(x, i), widen(x)}; }
+    HALOSOLVE_HD static T result(const Sum& total) { return static_cast<T>(total.value); }
 };
 
 // Values of several types. Unlike std::tuple, it can be copied as bytes. Structured bindings take it apart.
