@@ -53,8 +53,8 @@ struct Random {
     }
 };
 
-const Stream& stream_with(bool use_vendor) {
-    static const Stream own(stream().device());
+Stream stream_with(bool use_vendor) {
+    Stream own(stream().device());
     for (const Family family : {Family::dense_axpy, Family::dense_gemv})
         use_profile(own, family, {.use_vendor = use_vendor});
     return own;
@@ -74,7 +74,7 @@ struct Size {
 TYPED_TEST(DenseOperations, MatrixAxpy) {
     using T = TypeParam;
     for (const bool use_vendor : {false, true}) {
-        const Stream& on = stream_with(use_vendor);
+        const Stream on = stream_with(use_vendor);
         for (const auto [m, n, k, gap] :
              {Size{0, 3, 0, 0}, {1, 1, 0, 0}, {33, 65, 0, 0}, {31, 7, 0, 2}, {300, 250, 0, 1}}) {
             Random<T> A(on, Op::plain, m, n, gap, 1), B(on, Op::plain, m, n, 0, 2), C(on, Op::plain, m, n, gap, 3);
@@ -95,7 +95,7 @@ TYPED_TEST(DenseOperations, Gemv) {
     const std::pair<Layout, Offset> cases[] = {
         {{0}, 3}, {{1}, 1}, {{33, 2, -3}, 70}, {{2049, -1, 2, 1}, 3}, {{2500}, 35}};
     for (const bool use_vendor : {false, true}) {
-        const Stream& on = stream_with(use_vendor);
+        const Stream on = stream_with(use_vendor);
         for (const auto& [layout, columns] : cases) {
             for (const Op op : ops) {
                 Random<T> A(on, Op::plain, layout.size, columns, layout.shift, 1);
@@ -137,7 +137,7 @@ TYPED_TEST(DenseOperations, Gemm) {
 
 TEST(DenseRules, BetaZeroLeavesOutItsOperand) {
     for (const bool use_vendor : {false, true}) {
-        const Stream& on = stream_with(use_vendor);
+        const Stream on = stream_with(use_vendor);
         Dense<double> ones(on, 200, 2), output(on, 200, 2);
         const DenseView<double> A = ones.view(), C = output.view();
         const auto poisoned = [&] {

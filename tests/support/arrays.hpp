@@ -6,17 +6,13 @@
 
 #include <halosolve/storage/buffer.hpp>
 
+#include "support/matrices.hpp"
 #include "support/support.hpp"
 
 namespace halosolve::test {
 
-using Exact = std::complex<long double>;
 using Exacts = std::vector<Exact>;
 
-template <class T>
-Exact exact(T value) {
-    return {static_cast<long double>(real_part(value)), static_cast<long double>(imaginary_part(value))};
-}
 template <class T>
 Exacts exact(const std::vector<T>& values) {
     Exacts result(values.size());

@@ -15,7 +15,7 @@ using Exact = std::complex<long double>;
 
 template <class T>
 Exact exact(T value) {
-    return {real_part(value), imaginary_part(value)};
+    return Exact(real_part(value), imaginary_part(value));
 }
 
 struct Position {
