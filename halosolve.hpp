@@ -12,4 +12,8 @@
 #include <halosolve/kernels/many_vectors.hpp>
 #include <halosolve/kernels/profile_database.hpp>
 #include <halosolve/kernels/sparse.hpp>
+#include <halosolve/kernels/sparse_conversion.hpp>
+#include <halosolve/kernels/sparse_entries.hpp>
+#include <halosolve/kernels/sparse_structure.hpp>
+#include <halosolve/kernels/transpose.hpp>
 #include <halosolve/solvers/solver.hpp>

@@ -18,6 +18,7 @@ LocalMatrix<T>::LocalMatrix(std::shared_ptr<const SparsePattern> pattern)
              .rows = p.rows,
              .columns = p.columns,
              .entries = p.entries,
+             .slots = p.main_values,
              .csr = {p.csr.offsets.data(), p.csr.indices.data(), values},
              .ell = {p.rows, nullptr, p.ell.lengths.data(), p.ell.indices.data(), values},
              .sliced = {p.sliced.slices.data(), sharing_.borrowing(p.sliced), p.sliced.words.data(), values},

@@ -10,7 +10,8 @@ namespace halosolve {
 template <class T>
 void gemv(As<T> alpha, const As<SparseView<T>>& A, const ConstView<T>& x, As<T> beta, const ConstView<T>& y, View<T> r);
 
-// r[rows[j]] += alpha (H x)[j]: the product with a matrix that keeps only its listed, distinct rows.
+// r[rows[j]] += alpha (H x)[j]: the product with a matrix that keeps only its listed, distinct rows. An H that has more
+// rows than are listed has all of r's, and then r[i] += alpha (H x)[i] for each listed i.
 template <class T>
 void sparse_gemv(As<T> alpha, const As<SparseView<T>>& H, const ConstView<Index>& rows, const ConstView<T>& x,
                  View<T> r);
@@ -20,7 +21,8 @@ template <class T>
 void jacobi(const As<SparseView<T>>& L, const ConstView<T>& d, const ConstView<T>& b, const ConstView<T>& old,
             Real<T> omega, View<T> u);
 
-// u[rows[j]] -= omega (H h)[j] / d[rows[j]], where h is the halo of `old`. It completes jacobi().
+// u[rows[j]] -= omega (H h)[j] / d[rows[j]], where h is the halo of `old`. It completes jacobi(), and takes H in
+// either form of sparse_gemv().
 template <class T>
 void jacobi_halo(const As<SparseView<T>>& H, const ConstView<Index>& rows, const ConstView<T>& d, const ConstView<T>& h,
                  Real<T> omega, View<T> u);

@@ -2,6 +2,7 @@
 #include <halosolve/kernels/row_steps.hpp>
 #include <halosolve/kernels/rows.hpp>
 #include <halosolve/kernels/sparse.hpp>
+#include <halosolve/storage/any_rows.hpp>
 
 namespace halosolve {
 namespace {
@@ -17,10 +18,26 @@ void check_product(const SparseView<T>& A, const ConstView<T>& x, const ConstVie
 }
 
 template <class T, class Step>
+struct AddListedRow {
+    AnyRows<T> H;
+    const Index* rows;
+    const T* x;
+    Step step;
+
+    HALOSOLVE_HD void operator()(Offset j) const {
+        T sum{};
+        H.for_row(rows[j], [&](Index /*k*/, Index column, const T& value) { sum += value * x[column]; });
+        step.add(rows[j], sum);
+    }
+};
+
+template <class T, class Step>
 void add_halo_part(const SparseView<T>& H, const ConstView<Index>& rows, const ConstView<T>& x, const View<T>& result,
                    const Step& step) {
     check_product(H, x, result, result.size());
-    rows.require_contiguous(H.stream, H.rows, "the list of rows");
+    const bool keeps_all_rows = H.rows == result.size() && rows.size() < H.rows;
+    rows.require_contiguous(H.stream, keeps_all_rows ? rows.size() : H.rows, "the list of rows");
+    if (keeps_all_rows) return for_each(H.stream, rows.size(), AddListedRow<T, Step>{H, rows.data(), x.data(), step});
     multiply_rows(H, x.data(), HaloStep<Step>{step, rows.data()});
 }
 

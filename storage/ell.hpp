@@ -5,19 +5,22 @@
 
 namespace halosolve {
 
+// Where slot k of a row lies in plain ELL.
+HALOSOLVE_HD constexpr Offset ell_index(Index row, Index k, Index rows) { return Offset{k} * rows + row; }
+
 // Each run of `height` rows is a column-major array with its own width. Plain ELL has one run: height = rows.
 // Padding is never read.
 template <class T>
 struct EllView {
     Index height = 1;
-    const Offset* starts = nullptr;  // where each run begins; null for plain ELL
+    const Offset* starts = nullptr;  // where each run begins, then the end; null for plain ELL
     const Index* lengths = nullptr;
     const Index* indices = nullptr;
     T* values = nullptr;
 
     // Where slot k of a row lies.
     HALOSOLVE_HD Offset position(Index row, Index k) const {
-        return Offset{k} * height + (starts ? starts[row / height] + row % height : row);
+        return starts ? starts[row / height] + ell_index(row % height, k, height) : ell_index(row, k, height);
     }
 
     template <class Visit>

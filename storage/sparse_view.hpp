@@ -33,8 +33,9 @@ struct SparseView {
     Stream stream;
     Format format = Format::csr;
     Index rows = 0, columns = 0;
-    Offset entries = 0;
-    CsrView<T> csr{};  // the one that `format` names is set
+    Offset entries = 0;  // a view of ELL arrays counts their padding too
+    Offset slots = 0;    // the length of the main layout's array of values
+    CsrView<T> csr{};    // the one that `format` names is set
     EllView<T> ell{};
     SlicedView<T> sliced{};
     LongRowsView<T> long_rows{};
