@@ -2,10 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 
 #include <halosolve/distribution/context.hpp>
+#include <halosolve/storage/file_replacement.hpp>
 
 namespace halosolve::io {
 
@@ -13,9 +15,6 @@ namespace halosolve::io {
 class StagedFile {
 public:
     StagedFile(Context context, const std::filesystem::path& target);
-    StagedFile(const StagedFile&) = delete;
-    StagedFile& operator=(const StagedFile&) = delete;
-    ~StagedFile();
 
     const Context& context() const { return context_; }
     const std::filesystem::path& path() const { return temporary_; }
@@ -30,8 +29,8 @@ public:
 
 private:
     Context context_;
-    std::filesystem::path target_, temporary_;  // the target is known to rank 0 only
-    bool committed_ = false;
+    std::optional<FileReplacement> file_;  // on rank 0
+    std::filesystem::path temporary_;
 };
 
 }  // namespace halosolve::io
