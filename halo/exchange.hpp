@@ -1,11 +1,11 @@
-// Brings in the entries of a vector that other ranks own, while kernels run.
+// Brings in the entries of a vector that other ranks own, or sends them sums for those entries, while kernels run.
 #pragma once
 
 #include <memory>
 #include <vector>
 
 #include <halosolve/halo/route.hpp>
-#include <halosolve/storage/buffer.hpp>
+#include <halosolve/kernels/primitives.hpp>
 
 namespace halosolve {
 
@@ -25,7 +25,29 @@ private:
     Buffer<Index> boundary_;
 };
 
-// The values travel through host memory, so any MPI will do. Every rank calls start() and then finish().
+// Carries what kernels have written along a route, through host memory, so any MPI will do. Every rank calls start()
+// and then finish().
+template <class T>
+class Shipment {
+public:
+    Shipment(const Stream& stream, Route route);
+
+    View<T> outgoing() { return outgoing_; }
+    // Follows the kernels that fill outgoing(). Kernels queued next run while it travels.
+    void start();
+    // Moves the values and returns what arrived, which kernels queued from now on can read until the next start().
+    const ConstView<T>& finish();
+
+private:
+    bool idle() const { return outgoing_.empty() && arrived_.empty(); }
+
+    Route route_;
+    Buffer<T> outgoing_, incoming_, arrived_;  // the CPU receives straight into arrived_
+    Event packed_;
+    Transfer transfer_;
+};
+
+// From the owners to the halos.
 template <class T>
 class HaloExchange {
 public:
@@ -33,16 +55,32 @@ public:
 
     // Queues the packing of the boundary values. Kernels queued next run while those travel.
     void start(const ConstView<T>& owned);
-    // Moves the values and returns the halo, which kernels queued from now on can read until the next start().
-    const ConstView<T>& finish();
+    // Returns the halo, which kernels queued from now on can read until the next start().
+    const ConstView<T>& finish() { return shipment_.finish(); }
 
-    const HaloPlan& plan() const { return *plan_; }
+    const std::shared_ptr<const HaloPlan>& plan() const { return plan_; }
 
 private:
     std::shared_ptr<const HaloPlan> plan_;
-    Buffer<T> outgoing_, incoming_, halo_;  // the CPU receives straight into halo_
-    Event packed_;
-    Transfer transfer_;
+    Shipment<T> shipment_;
+};
+
+// From the halos back to the owners, who add what they get in the order of the ranks that sent it.
+template <class T>
+class ReverseExchange {
+public:
+    explicit ReverseExchange(const HaloPlan& plan);
+
+    // A term for each entry of the halo. Queue the kernels that write them, then start().
+    View<T> halo() { return shipment_.outgoing(); }
+    void start() { shipment_.start(); }
+    // Queues the additions to this rank's entries.
+    void finish(const View<T>& owned);
+
+private:
+    Shipment<T> shipment_;
+    Buffer<Index> targets_;   // the plan's boundary, sorted
+    Buffer<Origin> origins_;  // where each of those stands in it
 };
 
 }  // namespace halosolve

@@ -1,5 +1,6 @@
 #include <halosolve/halo/exchange.hpp>
 #include <halosolve/kernels/elementwise.hpp>
+#include <halosolve/kernels/for_each.hpp>
 
 namespace halosolve {
 namespace {
@@ -9,6 +10,36 @@ struct PackBoundary {
     const T* owned;
     Offset stride;
     HALOSOLVE_HD void operator()(Index i, T& value) const { value = owned[i * stride]; }
+};
+
+// The first of the terms for an entry adds them all.
+template <class T>
+struct AddArrivals {
+    const Index* targets;
+    const Origin* origins;
+    Offset count;
+    const T* arrived;
+    T* owned;
+    Offset stride;
+
+    HALOSOLVE_HD void operator()(Offset j) const {
+        const Index i = targets[j];
+        if (j > 0 && targets[j - 1] == i) return;
+        T sum = owned[i * stride];
+        for (; j < count && targets[j] == i; ++j) sum += arrived[origins[j]];
+        owned[i * stride] = sum;
+    }
+};
+
+struct ListBoundary {
+    const Index* boundary;
+    Index* targets;
+    Origin* origins;
+
+    HALOSOLVE_HD Max<Index> operator()(Offset j) const {
+        origins[j] = static_cast<Origin>(j);
+        return {targets[j] = boundary[j]};
+    }
 };
 
 }  // namespace
@@ -22,37 +53,66 @@ HaloPlan::HaloPlan(const Communicator& communicator, const Stream& stream, std::
 }
 
 template <class T>
-HaloExchange<T>::HaloExchange(std::shared_ptr<const HaloPlan> plan)
-    : plan_(std::move(plan)), packed_(plan_->boundary().stream()) {
-    const Stream& stream = plan_->boundary().stream();
-    outgoing_ = Buffer<T>(stream, plan_->route().sent(), Memory::staging);
-    halo_ = Buffer<T>(stream, plan_->route().received());
-    if (stream.on_gpu()) incoming_ = Buffer<T>(stream, halo_.size(), Memory::staging);
+Shipment<T>::Shipment(const Stream& stream, Route route)
+    : route_(std::move(route)),
+      outgoing_(stream, route_.sent(), Memory::staging),
+      incoming_(stream, stream.on_gpu() ? route_.received() : 0, Memory::staging),
+      arrived_(stream, route_.received()),
+      packed_(stream) {}
+
+template <class T>
+void Shipment<T>::start() {
+    if (idle()) return;
+    packed_.record();
+    if (!arrived_.stream().on_gpu()) route_.start(outgoing_.data(), arrived_.data(), transfer_);
 }
+
+template <class T>
+const ConstView<T>& Shipment<T>::finish() {
+    if (idle()) return arrived_;
+    const Stream& stream = arrived_.stream();
+    if (stream.on_gpu()) {
+        // Once the values are packed, the kernels that read the previous arrivals have ended too.
+        packed_.wait();
+        route_.start(outgoing_.data(), incoming_.data(), transfer_);
+    }
+    transfer_.wait();
+    stream.copy_beside(arrived_.data(), incoming_.data(), incoming_.bytes());
+    return arrived_;
+}
+
+template <class T>
+HaloExchange<T>::HaloExchange(std::shared_ptr<const HaloPlan> plan)
+    : plan_(std::move(plan)), shipment_(plan_->boundary().stream(), plan_->route()) {}
 
 template <class T>
 void HaloExchange<T>::start(const ConstView<T>& owned) {
-    if (outgoing_.empty() && halo_.empty()) return;
-    elementwise(PackBoundary<T>{owned.data(), owned.stride()}, in(plan_->boundary()), out(outgoing_));
-    packed_.record();
-    if (!halo_.stream().on_gpu()) plan_->route().start(outgoing_.data(), halo_.data(), transfer_);
+    if (!plan_->boundary().empty()) {
+        elementwise(PackBoundary<T>{owned.data(), owned.stride()}, in(plan_->boundary()), out(shipment_.outgoing()));
+    }
+    shipment_.start();
 }
 
 template <class T>
-const ConstView<T>& HaloExchange<T>::finish() {
-    if (outgoing_.empty() && halo_.empty()) return halo_;
-    const Stream& stream = halo_.stream();
-    if (stream.on_gpu()) {
-        // Once the values are packed, the kernels that read the previous halo have ended too.
-        packed_.wait();
-        plan_->route().start(outgoing_.data(), incoming_.data(), transfer_);
-    }
-    transfer_.wait();
-    stream.copy_beside(halo_.data(), incoming_.data(), incoming_.bytes());
-    return halo_;
+ReverseExchange<T>::ReverseExchange(const HaloPlan& plan)
+    : shipment_(plan.boundary().stream(), plan.route().reversed()),
+      targets_(plan.boundary().stream(), plan.boundary().size()),
+      origins_(targets_.stream(), targets_.size()) {
+    const ListBoundary list{plan.boundary().data(), targets_.data(), origins_.data()};
+    sort_pairs(targets_, origins_, for_each(targets_.stream(), targets_.size(), list).value);
 }
 
-#define INSTANTIATE(T) template class HaloExchange<T>;
+template <class T>
+void ReverseExchange<T>::finish(const View<T>& owned) {
+    const T* arrived = shipment_.finish().data();
+    for_each(targets_.stream(), targets_.size(),
+             AddArrivals<T>{targets_.data(), origins_.data(), targets_.size(), arrived, owned.data(), owned.stride()});
+}
+
+#define INSTANTIATE(T)              \
+    template class Shipment<T>;     \
+    template class HaloExchange<T>; \
+    template class ReverseExchange<T>;
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve
