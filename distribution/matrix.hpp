@@ -1,6 +1,7 @@
 // A sparse matrix whose rows are spread over the ranks.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include <halosolve/distribution/entries.hpp>
@@ -10,11 +11,22 @@
 
 namespace halosolve {
 
+template <class T>
+struct TransposedParts;
+
+// A rank's rows on its device, with global columns.
+template <class T>
+struct DeviceRows {
+    ConstView<Offset> offsets;  // the matrix's own
+    Buffer<GlobalIndex> columns;
+    Buffer<T> values;
+};
+
 // Each rank's rows are split in two. The local part has the columns that the rank owns. The halo part has the rest,
 // numbered as the halo that the exchange brings in, and keeps only the rows that have such entries.
 //
-// Constructors and update_values() are collective, and throw the same error on every rank. They have finished with
-// the caller's arrays when they return.
+// Whatever makes or changes a matrix is collective, and throws the same error on every rank. It has finished with the
+// caller's arrays when it returns.
 template <class T>
 class Matrix {
 public:
@@ -32,6 +44,10 @@ public:
 
     // New values for the same entries, in the order first given.
     void update_values(Values<T> values);
+    // Calls change(local(), halo()), whose kernels write new values in place. The next update_values() replaces them.
+    void change_values(const std::function<void(const SparseView<T>&, const SparseView<T>&)>& change);
+    // A copy in another format, whose update_values() takes the same order. Solvers of this matrix are not affected.
+    Matrix converted(Format format) const;
     // Changes whenever the values do.
     Offset version() const;
 
@@ -46,12 +62,17 @@ public:
     const RowSet& halo_rows() const;              // the local row that each row of halo() belongs to
     ConstView<GlobalIndex> halo_columns() const;  // the global column that each column of halo() stands for
     HaloExchange<T>& exchange() const;
+    // What transposed products keep between calls; null before the first. Reset it on every rank to free its memory.
+    std::shared_ptr<TransposedParts<T>>& transposed_parts() const;
 
     // This rank's rows, with ascending and distinct columns.
+    DeviceRows<T> unpack() const;
     HostRows<T> to_host() const;
 
 private:
     struct Parts;
+    explicit Matrix(std::unique_ptr<Parts> parts);
+
     std::unique_ptr<Parts> parts_;
 };
 

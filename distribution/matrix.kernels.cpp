@@ -3,6 +3,7 @@
 #include <halosolve/distribution/given_array.hpp>
 #include <halosolve/distribution/matrix.hpp>
 #include <halosolve/kernels/rows.hpp>
+#include <halosolve/kernels/sparse_conversion.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
@@ -48,18 +49,22 @@ struct UnpackEntry {
 template <class T>
 struct Matrix<T>::Parts {
     Partition rows, columns;
-    Assembly assembly;
-    LocalMatrix<T> local{assembly.local}, halo{assembly.halo};
+    std::shared_ptr<const Assembly> shared;  // with converted copies, so it gives up its patterns to the parts
+    LocalMatrix<T> local, halo;
+    const Assembly& assembly = *shared;
     HaloExchange<T> exchange{assembly.plan};
     Offset given = 0, nonzeros = 0, version = 0;
     Buffer<char> staging{};  // kept from the first update on, so that later ones allocate nothing
+    std::shared_ptr<TransposedParts<T>> transposed{};
 
     static std::unique_ptr<Parts> make(const Partition& rows, const Partition& columns, RawRows raw, Values<T> values,
                                        Format format) {
         const Communicator& communicator = rows.context().communicator();
         Assembly assembly(rows, columns, std::move(raw), format);
         auto parts = communicator.agree([&] {
-            return std::unique_ptr<Parts>(new Parts{rows, columns, std::move(assembly)});
+            const auto shared = std::make_shared<Assembly>(std::move(assembly));
+            return std::unique_ptr<Parts>(new Parts{rows, columns, shared, LocalMatrix<T>(std::move(shared->local)),
+                                                    LocalMatrix<T>(std::move(shared->halo))});
         });
         parts->given = values.size();
         parts->nonzeros = communicator.sum(parts->local.entries() + parts->halo.entries());
@@ -90,13 +95,20 @@ struct Matrix<T>::Parts {
             arrived.resize(assembly.migration->route.received());
         });
         if (assembly.migration) assembly.migration->route.move(outgoing.data(), arrived.data());
-        ++version;
-        context.communicator().agree([&] {
+        change_values([&] {
             take(values.data(), 0, given);
             take(arrived.data(), given, std::ssize(arrived));
+        });
+    }
+
+    template <class Change>
+    void change_values(Change change) {
+        ++version;
+        rows.context().communicator().agree([&] {
+            change();
             local.values_changed();
             halo.values_changed();
-            context.stream().synchronize();
+            rows.context().stream().synchronize();
         });
     }
 };
@@ -113,7 +125,26 @@ Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const Triplet
                          raw_rows_from_triplets(rows, columns, entries.rows, entries.columns, entries.values.size()),
                          entries.values, format)) {}
 
+template <class T>
+void Matrix<T>::change_values(const std::function<void(const SparseView<T>&, const SparseView<T>&)>& change) {
+    parts_->change_values([&] { change(local(), halo()); });
+}
+
+// Packing keeps the order within each row, which is all that the assembly's maps rely on.
+template <class T>
+Matrix<T> Matrix<T>::converted(Format format) const {
+    return context().communicator().agree([&] {
+        std::unique_ptr<Parts> copy(
+            new Parts{rows(), columns(), parts_->shared, pack(local().view(), format), pack(halo().view(), format)});
+        copy->given = parts_->given;
+        copy->nonzeros = nonzeros();
+        copy->version = version();
+        return Matrix(std::move(copy));
+    });
+}
+
 // clang-format off
+template <class T> Matrix<T>::Matrix(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 template <class T> Matrix<T>::Matrix(Matrix&&) noexcept = default;
 template <class T> Matrix<T>& Matrix<T>::operator=(Matrix&&) noexcept = default;
 template <class T> Matrix<T>::~Matrix() = default;
@@ -127,10 +158,13 @@ template <class T> const LocalMatrix<T>& Matrix<T>::halo() const { return parts_
 template <class T> const RowSet& Matrix<T>::halo_rows() const { return parts_->assembly.halo_rows; }
 template <class T> ConstView<GlobalIndex> Matrix<T>::halo_columns() const { return parts_->assembly.halo_columns; }
 template <class T> HaloExchange<T>& Matrix<T>::exchange() const { return parts_->exchange; }
+template <class T> std::shared_ptr<TransposedParts<T>>& Matrix<T>::transposed_parts() const {
+    return parts_->transposed;
+}
 // clang-format on
 
 template <class T>
-HostRows<T> Matrix<T>::to_host() const {
+DeviceRows<T> Matrix<T>::unpack() const {
     const Assembly& assembly = parts_->assembly;
     const Offset entries = local().entries() + halo().entries();
     Buffer<GlobalIndex> indices(context().stream(), entries);
@@ -139,7 +173,13 @@ HostRows<T> Matrix<T>::to_host() const {
                    UnpackEntry<T>{assembly.local_finder(), nullptr, columns().first(), indices.data(), values.data()});
     for_each_entry(halo().view(), UnpackEntry<T>{assembly.halo_finder(), assembly.halo_columns.data(), 0,
                                                  indices.data(), values.data()});
-    return {assembly.offsets.to_host(), indices.to_host(), values.to_host()};
+    return {assembly.offsets, std::move(indices), std::move(values)};
+}
+
+template <class T>
+HostRows<T> Matrix<T>::to_host() const {
+    const DeviceRows<T> mine = unpack();
+    return {mine.offsets.to_host(), mine.columns.to_host(), mine.values.to_host()};
 }
 
 #define INSTANTIATE(T) template class Matrix<T>;

@@ -1,6 +1,8 @@
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/distribution/matrix_rows.hpp>
+#include <halosolve/kernels/arrays.hpp>
 #include <halosolve/kernels/sparse.hpp>
+#include <halosolve/kernels/sparse_entries.hpp>
 
 namespace halosolve {
 namespace {
@@ -100,6 +102,21 @@ void row_maxima(const Matrix<T>& A, Vector<Real<T>>& largest) {
 }
 
 template <class T>
+double infinity_norm(const Matrix<T>& A) {
+    Vector<double> sums = A.context().communicator().agree([&] { return Vector<double>(A.rows()); });
+    EntryKernels<T>::add_magnitudes(A.local(), nullptr, sums.data());
+    EntryKernels<T>::add_magnitudes(A.halo(), A.halo_rows().list.data(), sums.data());
+    return abs_max(sums);
+}
+
+template <class T>
+double max_norm(const Matrix<T>& A) {
+    Vector<Real<T>> largest = A.context().communicator().agree([&] { return Vector<Real<T>>(A.rows()); });
+    row_maxima(A, largest);
+    return abs_max(largest);
+}
+
+template <class T>
 double frobenius_norm(const Matrix<T>& A) {
     const Norm mine = for_each_entry(A.local().view(), NormTerm<T>{}) + for_each_entry(A.halo().view(), NormTerm<T>{});
     return A.context().communicator().sum(mine).value();
@@ -112,6 +129,8 @@ double frobenius_norm(const Matrix<T>& A) {
     template void multiply_magnitudes<T>(const Matrix<T>&, const Vector<T>&, Vector<Real<T>>&);                   \
     template void get_diagonal<T>(const Matrix<T>&, Vector<T>&);                                                  \
     template void row_maxima<T>(const Matrix<T>&, Vector<Real<T>>&);                                              \
+    template double infinity_norm<T>(const Matrix<T>&);                                                           \
+    template double max_norm<T>(const Matrix<T>&);                                                                \
     template double frobenius_norm<T>(const Matrix<T>&);
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
