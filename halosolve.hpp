@@ -16,4 +16,5 @@
 #include <halosolve/kernels/sparse_entries.hpp>
 #include <halosolve/kernels/sparse_structure.hpp>
 #include <halosolve/kernels/transpose.hpp>
+#include <halosolve/kernels/tuning.hpp>
 #include <halosolve/solvers/solver.hpp>

@@ -32,5 +32,6 @@ Command solve_command();
 Command info_command();
 Command convert_command();
 Command bench_command();
+Command tune_command();
 
 }  // namespace halosolve::cli

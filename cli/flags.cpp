@@ -2,12 +2,22 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include <fmt/format.h>
 
 #include <halosolve/storage/error.hpp>
 
 namespace halosolve::cli {
+namespace {
+
+bool parse_all(const std::string& text, auto& number) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, number);
+    return error == std::errc() && stop == end;
+}
+
+}  // namespace
 
 Flag text_flag(std::string name, std::string value, std::string help, std::string& target) {
     // An empty value is usually a script's unset variable, and must not pass for a flag left out.
@@ -20,10 +30,15 @@ Flag text_flag(std::string name, std::string value, std::string help, std::strin
 
 Flag count_flag(const std::string& name, std::string help, int& target) {
     return {name, "N", std::move(help), [name, &target](const std::string& text) {
-                const char* end = text.data() + text.size();
-                const auto [stop, error] = std::from_chars(text.data(), end, target);
-                if (error == std::errc() && stop == end && target >= 1) return;
+                if (parse_all(text, target) && target >= 1) return;
                 throw Error(Cause::input, fmt::format("{} takes a whole number from 1 up, not '{}'", name, text));
+            }};
+}
+
+Flag positive_flag(const std::string& name, std::string value, std::string help, double& target) {
+    return {name, std::move(value), std::move(help), [name, &target](const std::string& text) {
+                if (parse_all(text, target) && target > 0 && std::isfinite(target)) return;
+                throw Error(Cause::input, fmt::format("{} takes a number above 0, not '{}'", name, text));
             }};
 }
 

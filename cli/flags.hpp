@@ -23,6 +23,9 @@ Flag text_flag(std::string name, std::string value, std::string help, std::strin
 // A whole number from 1 up.
 Flag count_flag(const std::string& name, std::string help, int& target);
 
+// A finite number above 0.
+Flag positive_flag(const std::string& name, std::string value, std::string help, double& target);
+
 // `choose` gets the position of the word given.
 Flag word_flag(const std::string& name, std::string help, const std::vector<std::string>& words,
                const std::function<void(std::size_t)>& choose);

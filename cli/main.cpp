@@ -12,10 +12,7 @@ namespace {
 
 std::vector<Command> all_commands() {
     return {
-        solve_command(),
-        info_command(),
-        convert_command(),
-        bench_command(),
+        solve_command(), info_command(), convert_command(), bench_command(), tune_command(),
     };
 }
 

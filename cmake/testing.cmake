@@ -17,6 +17,6 @@ function(halosolve_add_mpi_test name ranks program)
   add_test(NAME ${name}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${program}> ${ARGN})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "${mpi_test_environment};HALOSOLVE_SHARED=${PROJECT_SOURCE_DIR}/../shared"
+    ENVIRONMENT "${mpi_test_environment};HALOSOLVE_SHARED=${PROJECT_SOURCE_DIR}/../shared;HALOSOLVE_PROFILES="
     PROCESSORS ${ranks} SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()

@@ -50,6 +50,8 @@ public:
     std::string json() const;
     // The file is replaced whole or not at all.
     void save(const std::filesystem::path& path) const;
+    // Throws now what save() would throw for a wrong path.
+    static void require_writable(const std::filesystem::path& path);
 
     // Validates the entry, which replaces any with its key and device.
     void add(const ProfileEntry& entry);

@@ -130,6 +130,10 @@ ProfileSet ProfileSet::load(const std::filesystem::path& path) {
     });
 }
 
+void ProfileSet::require_writable(const std::filesystem::path& path) {
+    naming(path, [&] { const FileReplacement trial(path); });
+}
+
 void ProfileSet::save(const std::filesystem::path& path) const {
     naming(path, [&] {
         FileReplacement file(path);

@@ -27,7 +27,7 @@ class Program:
         result = subprocess.run(
             [*launcher, os.environ.get("HALOSOLVE_PROGRAM", "halosolve"), *map(str, arguments)],
             cwd=self.directory,
-            env=os.environ | (environment or {}),
+            env=os.environ | {"HALOSOLVE_PROFILES": ""} | (environment or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
