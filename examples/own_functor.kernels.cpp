@@ -40,13 +40,13 @@ int main(int argc, char** argv) {
     int steps = 1;
     while (elementwise(HeronStep{}, in(squares), inout(roots)).value > 1e-12 && steps < 50) ++steps;
 
-    // The library's functors combine too: roots <- 2 roots, and in the same pass their norm and their largest.
+    // The library's functors combine too: roots <- 2 roots, and in the same pass ‖roots‖ and Σ squares.
     using namespace functors;
-    const auto doubled = measured<Of<Nrm2, 0>, Of<MaxValue<double>, 0>>(Ax<double>{2});
-    const auto [norm, largest] = reduce(Now{}, doubled, inout(roots));
+    const auto doubled = measured<Of<Nrm2, 0>, Of<Total, 1>>(Ax<double>{2});
+    const auto [norm, total] = reduce(Now{}, doubled, inout(roots), in(squares));
 
-    const double error =
-        std::fabs(norm * norm / (2.0 * n * (n + 1)) - 1) + std::fabs(largest * largest / (4.0 * n) - 1);
+    const double expected = 0.5 * n * (n + 1);
+    const double error = std::fabs(total / expected - 1) + std::fabs(norm * norm / (4 * expected) - 1);
     if (context.rank() == 0) {
         std::printf("%d steps on the %s, error %.1e\n", steps, context.stream().device().name.c_str(), error);
     }
