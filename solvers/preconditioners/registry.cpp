@@ -8,12 +8,15 @@ template <class T>
 std::unique_ptr<Preconditioner<T>> make_jacobi_preconditioner(const PreconditionerSetup<T>& setup);
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_l1_jacobi(const PreconditionerSetup<T>& setup);
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_direct(const PreconditionerSetup<T>& setup);
 
 template <class T>
 std::span<const PreconditionerInfo<T>> preconditioner_registry() {
     static constexpr PreconditionerInfo<T> all[] = {
         {"jacobi", make_jacobi_preconditioner<T>},
         {"l1-jacobi", make_l1_jacobi<T>},
+        {"direct", make_direct<T>},
     };
     return all;
 }
