@@ -127,7 +127,7 @@ private:
     };
 
     void require_time(double seconds) const {
-        if (now() + std::max(seconds, slowest_) > deadline_) throw OutOfTime{};
+        if (now() + std::max(seconds, 3 * slowest_) > deadline_) throw OutOfTime{};
     }
 
     double time_of(const std::function<void()>& work) const {
@@ -177,7 +177,8 @@ private:
                 if (std::isinf(score)) continue;
                 require_time(10 * task.seconds);
                 use_profile(stream_, key_.family, profile);
-                const bool right = task.same_result();
+                bool right = false;
+                time_of([&] { right = task.same_result(); });
                 wrong_results += right ? 0 : 1;
                 score += right ? relative_time(task) : INFINITY;
             }
@@ -215,7 +216,7 @@ private:
         for (std::size_t task = 0; task < tasks_.size(); ++task) {
             if (a.median(task) > (1 + tie) * b.median(task)) return false;
         }
-        return true;
+        return total_seconds(a) <= total_seconds(b);
     }
 
     // Whether a's second worst round beats b's second best. Each task counts alike, whatever its size.

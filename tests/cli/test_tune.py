@@ -19,7 +19,7 @@ def test_saves_where_the_library_reads_and_keeps_other_devices(halosolve, tmp_pa
     saved = json.loads(path.read_text())
     assert (report["output"], report["wrong_results"], saved["version"]) == (str(path), 0, 1)
     assert report["measured"] == len(saved["entries"]) == 96 - len(report["unreached"])
-    assert all(0 < entry["seconds"] <= 1.005 * entry["generic_seconds"] for entry in saved["entries"])
+    assert all(0 < entry["seconds"] <= entry["generic_seconds"] for entry in saved["entries"])
     result = halosolve.launch("solve", "gallery:poisson7:8", "--device", halosolve.device, environment=environment)
     assert "warning" not in result.stderr
 

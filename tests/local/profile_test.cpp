@@ -148,7 +148,7 @@ TEST_F(ProfileFiles, StaleAndDamagedFilesAreReportedAndNotUsed) {
 TEST(Profiles, BuiltInEntriesWereMeasuredAndAreNoSlower) {
     for (const ProfileEntry& entry : built_in_profiles().entries()) {
         EXPECT_GT(entry.seconds, 0);
-        EXPECT_LE(entry.seconds, 1.005 * entry.generic_seconds);
+        EXPECT_LE(entry.seconds, entry.generic_seconds);
     }
     for (const ProfileKey& key : profile_keys()) validate(default_profiles().find(stream().device(), key).profile);
 }
