@@ -94,7 +94,8 @@ struct MakeRow {
             const Index steps[] = {-side * side, -side, -1, 0, 1, side, side * side};
             for (const Index step : steps) add(i + step);
         } else {
-            const Offset count = 8 + static_cast<Offset>(hash(i) % 17), band = lesser(rows, 8192), gap = band / count;
+            const Offset count = 8 + static_cast<Offset>(hash(i) % 17), band = lesser(rows, 8192),
+                         gap = greater<Offset>(1, band / count);
             const Offset first = greater<Offset>(0, lesser(i - band / 2, rows - band));
             for (Offset k = 0; k < count; ++k) add(first + k * gap + static_cast<Offset>(hash(32 * i + k) % gap));
         }
