@@ -17,6 +17,7 @@ namespace {
 template <class T>
 void add_rows(Table& table, Offset n) {
     add_vector_rows<T>(table, n);
+    add_matrix_rows<T>(table, n);
 }
 
 const std::pair<std::string, void (*)(Table&, Offset)> all_types[] = {{"float", add_rows<float>},

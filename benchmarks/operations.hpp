@@ -48,6 +48,7 @@ public:
     // Only rows whose name matches one of `patterns`, which may have a shell's wildcards, are measured.
     Table(const Context& context, std::vector<std::string> patterns, double copy_gb_per_second);
 
+    const Context& context() const { return context_; }
     const Stream& stream() const { return context_.stream(); }
     // The type and size of the rows that follow.
     void start(std::string type, Offset size);
@@ -70,5 +71,8 @@ private:
 // The operations on n elements. T may be an integer.
 template <class T>
 void add_vector_rows(Table& table, Offset n);
+// The operations on a sparse matrix of about n entries.
+template <class T>
+void add_matrix_rows(Table& table, Offset n);
 
 }  // namespace halosolve::bench
