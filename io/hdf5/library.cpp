@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
-#include <memory>
 
+#include <halosolve/io/hdf5/heap_string.hpp>
 #include <halosolve/io/hdf5/library.hpp>
 #include <halosolve/storage/fail.hpp>
 
@@ -79,14 +79,13 @@ std::optional<std::string> read_string_attribute(hid_t object, const char* name)
     if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) {
         bad_input("has an attribute {} that is not one string", name);
     }
+    std::string text;
     if (check(H5Tis_variable_str(type)) > 0) {
-        char* text = nullptr;
-        check(H5Aread(attribute, type, static_cast<void*>(&text)));
-        const std::unique_ptr<char, herr_t (*)(void*)> owner(text, H5free_memory);
-        return text ? text : "";
+        text = read_heap_string(attribute);
+    } else {
+        text.resize(H5Tget_size(type));
+        check(H5Aread(attribute, type, text.data()));
     }
-    std::string text(H5Tget_size(type), '\0');
-    check(H5Aread(attribute, type, text.data()));
     return text.substr(0, text.find('\0'));
 }
 
