@@ -1,5 +1,6 @@
 #include <halosolve/io/format.hpp>
 #include <halosolve/io/hdf5/array.hpp>
+#include <halosolve/io/hdf5/soundness.hpp>
 
 namespace halosolve::io::hdf5 {
 namespace {
@@ -29,11 +30,8 @@ Array::Array(Id dataset) : dataset_(std::move(dataset)) {
 
     const Id type = H5Dget_type(dataset_), space = H5Dget_space(dataset_);
     class_ = H5Tget_class(type);
-    if (pairs()) {
-        pair_type(type);
-    } else if (class_ != H5T_INTEGER && class_ != H5T_FLOAT && class_ != H5T_ENUM && class_ != H5T_BITFIELD) {
-        bad_input("does not hold numbers");
-    }
+    if (pairs()) pair_type(type);
+    require_numbers(type);
 
     hsize_t extent[H5S_MAX_RANK] = {};
     const int dimensions = check(H5Sget_simple_extent_dims(space, extent, nullptr));
@@ -43,24 +41,7 @@ Array::Array(Id dataset) : dataset_(std::move(dataset)) {
     axis_ = dimensions == 2 && extent[0] == 1 ? 1 : 0;
     size_ = H5Sget_simple_extent_npoints(space);
     if (size_ < 0) bad_input("claims {} values", extent[axis_]);
-    if (size_ > 0) require_stored(static_cast<Offset>(H5Tget_size(type)));
-}
-
-// HDF5 makes up the values that were never written, however many the header claims.
-void Array::require_stored(Offset element_bytes) const {
-    const Id creation = H5Dget_create_plist(dataset_), file = H5Iget_file_id(dataset_);
-    hsize_t file_bytes = 0;
-    check(H5Fget_filesize(file, &file_bytes));
-    const hsize_t stored_bytes = H5Dget_storage_size(dataset_);
-    bool complete = stored_bytes / greater<Offset>(element_bytes, 1) >= static_cast<hsize_t>(size_);
-    if (check(H5Pget_nfilters(creation)) > 0) {
-        hsize_t chunk[2] = {}, chunks = 0;
-        check(H5Pget_chunk(creation, 2, chunk));
-        check(H5Dget_num_chunks(dataset_, Id(H5Dget_space(dataset_)), &chunks));
-        complete = chunk[axis_] > 0 && chunks > (size_ - 1) / chunk[axis_];
-    }
-    if (!complete || stored_bytes > file_bytes)
-        bad_input("claims {} values, but the file does not hold them all", size_);
+    if (size_ > 0) require_stored(dataset_, axis_, size_);
 }
 
 Array Array::open(hid_t group, const std::string& member) {
@@ -70,11 +51,10 @@ Array Array::open(hid_t group, const std::string& member) {
 
 Array Array::create(hid_t group, const char* member, hid_t type, Offset size) {
     const auto extent = static_cast<hsize_t>(size);
-    const Id space = H5Screate_simple(1, &extent, nullptr), creation = H5Pcreate(H5P_DATASET_CREATE);
-    // Space is laid out now, so that writing changes no metadata. Without times, equal content gives equal bytes.
+    const Id space = H5Screate_simple(1, &extent, nullptr), creation = creation_list(H5P_DATASET_CREATE);
+    // Space is laid out now, so that writing changes no metadata.
     check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
-    check(H5Pset_obj_track_times(creation, false));
     return {H5Dcreate2(group, member, type, space, H5P_DEFAULT, creation, H5P_DEFAULT), size};
 }
 
@@ -94,21 +74,26 @@ void Array::transfer(Call call, hid_t type, Offset first, Offset count, Byte* da
     }
 }
 
+void Array::read(hid_t type, Offset first, Offset count, void* data) const {
+    require_chunks(dataset_, axis_, first, count);
+    transfer(H5Dread, type, first, count, static_cast<char*>(data));
+}
+
 std::vector<GlobalIndex> Array::read_integers(Offset first, Offset count) const {
     std::vector<GlobalIndex> values(count);
-    transfer(H5Dread, H5T_NATIVE_INT64, first, count, reinterpret_cast<char*>(values.data()));
+    read(H5T_NATIVE_INT64, first, count, values.data());
     return values;
 }
 
 std::vector<double> Array::read_reals(Offset first, Offset count) const {
     if (class_ == H5T_BITFIELD) {  // binsparse's booleans, which HDF5 converts only to other bit fields
         std::vector<std::uint64_t> bits(count);
-        transfer(H5Dread, H5T_NATIVE_B64, first, count, reinterpret_cast<char*>(bits.data()));
+        read(H5T_NATIVE_B64, first, count, bits.data());
         return {bits.begin(), bits.end()};
     }
     std::vector<double> values(count * parts_per_value(pairs()));
     const Id type = pairs() ? pair_type(Id(H5Dget_type(dataset_))) : Id(H5Tcopy(H5T_NATIVE_DOUBLE));
-    transfer(H5Dread, type, first, count, reinterpret_cast<char*>(values.data()));
+    read(type, first, count, values.data());
     return values;
 }
 

@@ -31,7 +31,7 @@ public:
 
 private:
     Array(Id dataset, Offset size) : dataset_(std::move(dataset)), size_(size) {}
-    void require_stored(Offset element_bytes) const;
+    void read(hid_t type, Offset first, Offset count, void* data) const;
     // Calls H5Dread or H5Dwrite.
     template <class Call, class Byte>
     void transfer(Call call, hid_t type, Offset first, Offset count, Byte* data) const;

@@ -53,11 +53,12 @@ std::string attribute_text(const Outgoing& object, Offset entries) {
 // Every rank makes the same collective calls first, and only then writes its own ranges, which can fail on one alone.
 void write_objects(hid_t file, const std::vector<Placed>& objects) {
     std::vector<std::function<void()>> writes;
+    const Id creation = creation_list(H5P_GROUP_CREATE);
     for (const Placed& placed : objects) {
         const Outgoing& object = placed.object;
         const Id group = object.name.empty()
                              ? H5Gopen2(file, "/", H5P_DEFAULT)
-                             : H5Gcreate2(file, object.name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+                             : H5Gcreate2(file, object.name.c_str(), H5P_DEFAULT, creation, H5P_DEFAULT);
         write_string_attribute(group, "binsparse", attribute_text(object, placed.total));
         const auto add = [&](const char* name, hid_t type, Offset size, Offset first, auto values) {
             const auto array = std::make_shared<Array>(Array::create(group, name, type, size));

@@ -32,18 +32,29 @@ Quiet::~Quiet() { H5Eset_auto2(H5E_DEFAULT, handler_, data_); }
 // Open MPI up to 5.0.9 copies the path and a suffix into 256 bytes, unchecked.
 bool suits_mpi_io(const std::filesystem::path& file) { return file.native().size() <= 230; }
 
+Id creation_list(hid_t list_class) {
+    Id list = H5Pcreate(list_class);
+    check(H5Pset_obj_track_times(list, false));
+    return list;
+}
+
 void with_file(const Communicator& communicator, const std::filesystem::path& file, Access access,
                const std::function<void(hid_t file)>& work) {
     const Quiet quiet;
-    const Id properties = communicator.agree([] { return Id(H5Pcreate(H5P_FILE_ACCESS)); });
+    const Id properties = communicator.agree([&] {
+        Id list = H5Pcreate(H5P_FILE_ACCESS);
+        // The oldest format whose metadata has checksums.
+        if (access == Access::create) check(H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18));
+        return list;
+    });
     // Ranks can also read side by side without MPI-IO; to write, they need it.
     if (communicator.size() > 1 && (access == Access::create || suits_mpi_io(file))) {
         communicator.agree([&] { check(H5Pset_fapl_mpio(properties, communicator.native(), MPI_INFO_NULL)); });
     }
     // If opening fails on some ranks only, the others leave the file open: closing would wait for those for ever.
     const hid_t id = communicator.agree([&] {
-        return check(access == Access::read ? H5Fopen(file.c_str(), H5F_ACC_RDONLY, properties)
-                                            : H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties));
+        if (access == Access::read) return check(H5Fopen(file.c_str(), H5F_ACC_RDONLY, properties));
+        return check(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), properties));
     });
     communicator.agree([&] {
         try {

@@ -53,6 +53,9 @@ private:
 // Whether several ranks can open this path together.
 bool suits_mpi_io(const std::filesystem::path& file);
 
+// Properties for a new file, group or dataset that records no times, so that equal content gives equal bytes.
+Id creation_list(hid_t list_class);
+
 enum class Access { read, create };
 
 // Opens the file on all ranks, runs `work` and closes the file, also when `work` fails on some. `work` may call
