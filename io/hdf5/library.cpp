@@ -47,8 +47,10 @@ void with_file(const Communicator& communicator, const std::filesystem::path& fi
         if (access == Access::create) check(H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18));
         return list;
     });
+    // ROMIO takes what precedes a colon for the name of a file system, and opens what follows it.
+    const bool plain_path = suits_mpi_io(file) && file.native().find(':') == std::string::npos;
     // Ranks can also read side by side without MPI-IO; to write, they need it.
-    if (communicator.size() > 1 && (access == Access::create || suits_mpi_io(file))) {
+    if (communicator.size() > 1 && (access == Access::create || plain_path)) {
         communicator.agree([&] { check(H5Pset_fapl_mpio(properties, communicator.native(), MPI_INFO_NULL)); });
     }
     // If opening fails on some ranks only, the others leave the file open: closing would wait for those for ever.

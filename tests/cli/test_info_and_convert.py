@@ -68,3 +68,10 @@ def test_bench_times_and_checks_the_product(halosolve, ranks):
     assert result["agree"] is True
     assert result["spmv_us"] > 0
     assert result["cusparse_us"] > 0 if halosolve.device == "gpu" else result["cusparse_us"] is None
+
+
+def test_a_colon_is_part_of_the_name(halosolve, tmp_path):
+    save(tmp_path / "run:1.h5", positive_definite(40))
+    # Open MPI's own MPI-IO would not split the name, so the ROMIO of other MPIs is chosen over it.
+    romio = {"OMPI_MCA_io": "^ompio"}
+    assert halosolve.json("info", "run:1.h5", ranks=3, environment=romio)["rows"] == 40
