@@ -1,6 +1,7 @@
 """Damage that HDF5 itself would crash on, loop on, or read as other numbers, and sound files that resemble it."""
 
 import random
+import re
 import struct
 
 import h5py
@@ -16,6 +17,7 @@ HEAP = b"GCOL\1"
 CHUNK_INDEX = b"TREE\1"
 FLOAT64 = bytes.fromhex("11203f00 08000000 0000 4000 340b0034 ff030000")
 INT32 = bytes.fromhex("10080000 04000000 0000 2000")
+CHUNK_SHAPE = struct.pack("<II", A.nnz, 8)
 
 
 def flip(path, at, bits):
@@ -29,6 +31,7 @@ def assert_reads_back(halosolve, ranks=1):
     assert (load(halosolve.directory / "copy.h5") != A).nnz == 0
 
 
+# A second cause is the wording of HDF5 1.14, which finds that damage by itself.
 @pytest.mark.parametrize(
     ("storage", "pattern", "offset", "bits", "cause"),
     [
@@ -38,13 +41,13 @@ def assert_reads_back(halosolve, ranks=1):
         pytest.param({}, HEAP, 27, 0x40, "heap", id="huge object size"),
         pytest.param({}, FLOAT64, 15, 0x04, "values: has a number type", id="mantissa bits"),
         pytest.param({}, FLOAT64, 16, 0x01, "values: has a number type", id="exponent bias"),
-        pytest.param({}, INT32, 9, 0x01, "has a number type", id="integer offset"),
-        pytest.param(GZIP, INT32, 6, 0x6A, "has a number type", id="integer size"),
+        pytest.param({}, INT32, 9, 0x01, "number type|offset out of bounds", id="integer offset"),
+        pytest.param(GZIP, INT32, 6, 0x6A, "number type|unused bits", id="integer size"),
         pytest.param(GZIP, b"shuffle\0", 8, 0x01, "shuffle", id="shuffle width"),
         pytest.param(GZIP, CHUNK_INDEX, 28, 0x02, "chunk at element 0", id="skipped filter"),
         pytest.param(GZIP, CHUNK_INDEX, 65, 0x40, "chunk at element", id="chunk position"),
         pytest.param({"chunks": (16,)}, CHUNK_INDEX, 65, 0x40, "chunk at element", id="plain chunk position"),
-        pytest.param({"compression": "gzip"}, struct.pack("<II", A.nnz, 8), 2, 0x10, "chunk at", id="chunk shape"),
+        pytest.param({"compression": "gzip"}, CHUNK_SHAPE, 2, 0x10, "chunk at|bad coordinate", id="chunk shape"),
     ],
 )
 def test_damaged_metadata_is_refused(halosolve, tmp_path, storage, pattern, offset, bits, cause):
@@ -53,7 +56,7 @@ def test_damaged_metadata_is_refused(halosolve, tmp_path, storage, pattern, offs
     flip(path, path.read_bytes().index(pattern) + offset, bits)
     message = halosolve.error("info", "a.h5", ranks=3 if storage else 1)
     assert message.startswith("halosolve: a.h5: ")
-    assert cause in message
+    assert re.search(cause, message)
 
 
 @pytest.mark.parametrize("seed", range(8))
