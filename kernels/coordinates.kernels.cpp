@@ -1,0 +1,58 @@
+#include <halosolve/kernels/coordinates.hpp>
+#include <halosolve/kernels/for_each.hpp>
+
+namespace halosolve {
+namespace {
+
+struct NumberKey {
+    const Index* keys;
+    Index* copies;
+    Origin* origins;
+
+    HALOSOLVE_HD void operator()(Offset e) const {
+        copies[e] = keys[e];
+        origins[e] = static_cast<Origin>(e);
+    }
+};
+
+struct FindGroup {
+    const Index* keys;
+    Offset count;
+    Offset* offsets;
+
+    HALOSOLVE_HD void operator()(Offset group) const { offsets[group] = lower_bound(keys, count, group); }
+};
+
+struct KeepMember {
+    const Origin* sorted;
+    const Index* others;
+    Origin* origins;
+    Index* indices;
+
+    HALOSOLVE_HD void operator()(Offset k) const {
+        origins[k] = sorted[k];
+        indices[k] = others ? others[sorted[k]] : static_cast<Index>(sorted[k]);
+    }
+};
+
+}  // namespace
+
+Groups group_by(const ConstView<Index>& keys, Index groups, const Index* others) {
+    const Stream& stream = keys.stream();
+    const Offset count = keys.size();
+    Groups result;
+    result.keys = Buffer<Index>(stream, count);
+    Buffer<Origin> sorted(stream, count);
+    for_each(stream, count, NumberKey{keys.data(), result.keys.data(), sorted.data()});
+    sort_pairs(result.keys, sorted, groups);
+
+    result.offsets = Buffer<Offset>(stream, Offset{groups} + 1);
+    for_each(stream, result.offsets.size(), FindGroup{result.keys.data(), count, result.offsets.data()});
+    const Offset kept = result.offsets.at(groups);
+    result.origins = Buffer<Origin>(stream, kept);
+    result.indices = Buffer<Index>(stream, kept);
+    for_each(stream, kept, KeepMember{sorted.data(), others, result.origins.data(), result.indices.data()});
+    return result;
+}
+
+}  // namespace halosolve
