@@ -83,6 +83,9 @@ struct Assembly {
     std::shared_ptr<const HaloPlan> plan;
 };
 
+// The plan that brings in these ascending entries of a vector. Collective.
+std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const ConstView<GlobalIndex>& halo_columns);
+
 // Throws where a rank has more entries than a sort can number.
 void require_sortable(Offset entries);
 

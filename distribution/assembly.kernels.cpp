@@ -66,7 +66,9 @@ CsrPattern extract_halo(Assembly& assembly, const ColumnCodes& columns, Index ow
     return csr;
 }
 
-std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const Buffer<GlobalIndex>& halo_columns) {
+}  // namespace
+
+std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const ConstView<GlobalIndex>& halo_columns) {
     const Context& context = columns.context();
     std::vector<Neighbor> owners;
     std::vector<Index> offsets;
@@ -80,8 +82,6 @@ std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const Buffer
     });
     return std::make_shared<HaloPlan>(context.communicator(), context.stream(), std::move(owners), offsets);
 }
-
-}  // namespace
 
 Assembly::Assembly(const Partition& rows, const Partition& columns, RawRows raw, Format format)
     : migration(std::move(raw.migration)), halo_columns(std::move(raw.columns.halo_columns)) {

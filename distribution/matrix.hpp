@@ -68,6 +68,9 @@ public:
     // This rank's rows, with ascending and distinct columns.
     DeviceRows<T> unpack() const;
     HostRows<T> to_host() const;
+    // Queues values[places[e]] <- entry e of those rows, with no allocation. Null `places` stands for e, and the place
+    // `nowhere` skips an entry.
+    void copy_values(const Origin* places, T* values) const;
 
 private:
     struct Parts;

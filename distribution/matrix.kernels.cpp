@@ -2,6 +2,7 @@
 #include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/given_array.hpp>
 #include <halosolve/distribution/matrix.hpp>
+#include <halosolve/kernels/coordinates.hpp>
 #include <halosolve/kernels/rows.hpp>
 #include <halosolve/kernels/sparse_conversion.hpp>
 #include <halosolve/storage/fail.hpp>
@@ -28,19 +29,24 @@ struct TakeValues {
     }
 };
 
-// With halo_columns for the halo part; the local part's columns count from first_column.
+// With halo_columns for the halo part; the local part's columns count from first_column. Null `columns` are not
+// wanted; for `places`, see copy_values().
 template <class T>
 struct UnpackEntry {
     EntryFinder find;
     const GlobalIndex* halo_columns;
     GlobalIndex first_column;
     GlobalIndex* columns;
+    const Origin* places;
     T* values;
 
     HALOSOLVE_HD void operator()(Index row, Index k, Index column, const T& value) const {
         const Offset e = find(row, k);
-        columns[e] = halo_columns ? halo_columns[column] : first_column + column;
-        values[e] = value;
+        if (columns) columns[e] = halo_columns ? halo_columns[column] : first_column + column;
+        if (!places)
+            values[e] = value;
+        else if (places[e] != nowhere)
+            values[places[e]] = value;
     }
 };
 
@@ -83,6 +89,13 @@ struct Matrix<T>::Parts {
                            step.find = assembly.halo_finder();
                            for_each_entry(halo.view(), step);
                        });
+    }
+
+    void unpack(GlobalIndex* indices, const Origin* places, T* values) const {
+        for_each_entry(local.view(),
+                       UnpackEntry<T>{assembly.local_finder(), nullptr, columns.first(), indices, places, values});
+        for_each_entry(halo.view(), UnpackEntry<T>{assembly.halo_finder(), assembly.halo_columns.data(), 0, indices,
+                                                   places, values});
     }
 
     void set_values(Values<T> values) {
@@ -165,15 +178,15 @@ template <class T> std::shared_ptr<TransposedParts<T>>& Matrix<T>::transposed_pa
 
 template <class T>
 DeviceRows<T> Matrix<T>::unpack() const {
-    const Assembly& assembly = parts_->assembly;
     const Offset entries = local().entries() + halo().entries();
-    Buffer<GlobalIndex> indices(context().stream(), entries);
-    Buffer<T> values(context().stream(), entries);
-    for_each_entry(local().view(),
-                   UnpackEntry<T>{assembly.local_finder(), nullptr, columns().first(), indices.data(), values.data()});
-    for_each_entry(halo().view(), UnpackEntry<T>{assembly.halo_finder(), assembly.halo_columns.data(), 0,
-                                                 indices.data(), values.data()});
-    return {assembly.offsets, std::move(indices), std::move(values)};
+    DeviceRows<T> mine{parts_->assembly.offsets, {context().stream(), entries}, {context().stream(), entries}};
+    parts_->unpack(mine.columns.data(), nullptr, mine.values.data());
+    return mine;
+}
+
+template <class T>
+void Matrix<T>::copy_values(const Origin* places, T* values) const {
+    parts_->unpack(nullptr, places, values);
 }
 
 template <class T>

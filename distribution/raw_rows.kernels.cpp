@@ -340,5 +340,6 @@ RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, 
 
 #define INSTANTIATE(T) template std::vector<T> pick_to_host(const Context&, const T*, const std::vector<Origin>&);
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
+INSTANTIATE(GlobalIndex)
 
 }  // namespace halosolve
