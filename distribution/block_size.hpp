@@ -1,0 +1,15 @@
+// Finds how many unknowns each point of a mesh has, from the pattern.
+#pragma once
+
+#include <halosolve/distribution/matrix.hpp>
+
+namespace halosolve {
+
+inline constexpr int largest_found_block = 8;
+
+// The largest b up to that limit for which, in over two thirds of the runs of b rows that start at a multiple of b, all
+// rows have the same columns. The rest allows for boundary conditions. It is 1 if there is none. Collective.
+template <class T>
+int find_block_size(const Matrix<T>& A);
+
+}  // namespace halosolve
