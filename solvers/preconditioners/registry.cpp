@@ -10,6 +10,16 @@ template <class T>
 std::unique_ptr<Preconditioner<T>> make_l1_jacobi(const PreconditionerSetup<T>& setup);
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_direct(const PreconditionerSetup<T>& setup);
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_block_jacobi(const PreconditionerSetup<T>& setup);
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_gauss_seidel(const PreconditionerSetup<T>& setup);
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_sor(const PreconditionerSetup<T>& setup);
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_ilu(const PreconditionerSetup<T>& setup);
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_ic(const PreconditionerSetup<T>& setup);
 
 template <class T>
 std::span<const PreconditionerInfo<T>> preconditioner_registry() {
@@ -17,6 +27,11 @@ std::span<const PreconditionerInfo<T>> preconditioner_registry() {
         {"jacobi", make_jacobi_preconditioner<T>},
         {"l1-jacobi", make_l1_jacobi<T>},
         {"direct", make_direct<T>},
+        {"block-jacobi", make_block_jacobi<T>},
+        {"gs", make_gauss_seidel<T>},
+        {"sor", make_sor<T>},
+        {"ilu", make_ilu<T>},
+        {"ic", make_ic<T>},
     };
     return all;
 }
