@@ -22,6 +22,8 @@ namespace {
 
 // A diagonal entry is preferred as the pivot down to this share of its column's largest.
 constexpr double diagonal_threshold = 1e-3;
+// A dense row that became a pivot early would fill the rows below it. Scaled by this, it waits until no other will do.
+constexpr double dense_row_weight = 0x1p-20;
 constexpr double double_epsilon = std::numeric_limits<double>::epsilon();
 
 template <class V>
@@ -43,6 +45,9 @@ public:
     // Room for `fill` times the matrix's entries is reserved at once, since growing would copy the factors.
     Factors(const Columns<V>& matrix, double threshold, Offset fill) {
         this->m_perfv.fillfactor = fill;
+        // Eigen 3.4.0 can free an array twice after one of these allocations fails, so the failure is provoked here.
+        void* volatile trial = ::operator new((fill + 1) * matrix.nonZeros() * 2 * (sizeof(V) + sizeof(Index)));
+        ::operator delete(trial);
         this->setPivotThreshold(threshold);
         this->compute(matrix);
     }
@@ -50,12 +55,13 @@ public:
     bool complete() const { return this->m_factorizationIsOk; }
     bool out_of_memory() const { return this->lastErrorMessage().starts_with("UNABLE"); }
 
-    // U's diagonal is stored in the supernodes of L.
-    void replace_pivots(double below, V replacement) {
-        for (Index j = 0; j < this->cols(); ++j) {
+    // Both values are relative to the weight of the pivot's row. U's diagonal is stored in the supernodes of L.
+    void replace_pivots(double below, double replacement, const std::vector<double>& weights) {
+        for (Index row = 0; row < this->rows(); ++row) {
+            const Index j = this->rowsPermutation().indices()[row];
             typename Factors::SCMatrix::InnerIterator entry(this->m_Lstore, j);
             while (entry && entry.index() != j) ++entry;
-            if (entry && std::abs(entry.value()) < below) entry.valueRef() = replacement;
+            if (entry && std::abs(entry.value()) < below * weights[row]) entry.valueRef() = replacement * weights[row];
         }
     }
 };
@@ -130,21 +136,25 @@ public:
           epsilon_(epsilon),
           offsets_(A.offsets),
           columns_(A.columns.begin(), A.columns.end()),
+          partner_(n_),
           place_(n_),
           row_scales_(n_),
           column_scales_(n_),
+          weights_(n_),
           b_(n_),
           x_(n_) {
         equilibrate(A.values);
         on_diagonal_ = strong_diagonals(A.values) >= 0.99 * n_;
-        std::iota(place_.begin(), place_.end(), 0);
-        partner_ = on_diagonal_ ? place_ : pair_rows_with_columns(offsets_, columns_);
-        place_ = fill_reducing_places(Arrangement(offsets_, columns_, partner_, place_).pattern, on_diagonal_);
+        std::iota(partner_.begin(), partner_.end(), 0);
+        if (!on_diagonal_) partner_ = pair_rows_with_columns(offsets_, columns_);
 
-        Arrangement ordered(offsets_, columns_, partner_, place_);
-        const LuCost cost = on_diagonal_ ? cost_of(symmetrized(ordered.pattern), false, budget)
-                                         : cost_of(ordered.pattern, true, budget);
+        LuCost cost = choose_order(budget, n_);
+        const auto longest = static_cast<Index>(10 * std::sqrt(n_));
+        const auto is_dense = [&](Offset begin, Offset end) { return end - begin > longest; };
+        const bool has_dense = std::adjacent_find(offsets_.begin(), offsets_.end(), is_dense) != offsets_.end();
+        if (has_dense && !on_diagonal_ && !budget.allows(cost)) cost = choose_order(budget, longest);
         budget.require(cost, false);
+        Arrangement ordered(offsets_, columns_, partner_, place_);
         fill_ = 2 + static_cast<Offset>(cost.entries) / ordered.pattern.nonZeros();
         matrix_ = ordered.pattern.template cast<V>();
         slots_ = std::move(ordered.slots);
@@ -161,7 +171,8 @@ public:
             factors_.emplace(matrix_, on_diagonal_ ? diagonal_threshold : 1.0, fill_);
             if (factors_->complete()) {
                 const double rounding = 4 * epsilon_ + 8 * std::sqrt(n_) * double_epsilon;
-                return factors_->replace_pivots(rounding + std::min(8.0 * n_ * shift, 1e-6), trace < 0 ? -1 : 1);
+                return factors_->replace_pivots(rounding + std::min(8.0 * n_ * shift, 1e-6), trace < 0 ? -1 : 1,
+                                                weights_);
             }
             const bool out_of_memory = factors_->out_of_memory();
             factors_.reset();
@@ -171,7 +182,8 @@ public:
     }
 
     void solve(std::span<S> x) {
-        for (Index i = 0; i < n_; ++i) b_[place_[partner_[i]]] = static_cast<V>(row_scales_[i] * x[i]);
+        for (Index i = 0; i < n_; ++i)
+            b_[row_place(i)] = weights_[row_place(i)] * static_cast<V>(row_scales_[i] * x[i]);
         x_ = factors_->solve(b_);
         for (Index i = 0; i < n_; ++i) x[i] = column_scales_[i] * S(x_[place_[i]]);
     }
@@ -183,6 +195,29 @@ private:
         for (Index i = 0; i < n_; ++i) {
             for (Offset e = offsets_[i]; e < offsets_[i + 1]; ++e) visit(i, columns_[e], e);
         }
+    }
+
+    Index row_place(Index i) const { return place_[partner_[i]]; }
+
+    // The pattern in the present order, without the rows longer than `longest`, which get their weight.
+    Pattern sparse_rows(Index longest) {
+        for (Index i = 0; i < n_; ++i) {
+            weights_[row_place(i)] = offsets_[i + 1] - offsets_[i] > longest ? dense_row_weight : 1;
+        }
+        Pattern pattern = Arrangement(offsets_, columns_, partner_, place_).pattern;
+        pattern.prune([&](Index row, Index /*column*/, float /*value*/) { return weights_[row] == 1; });
+        return pattern;
+    }
+
+    // One dense row makes AᵀA dense, so those longer than `longest` are set aside, and counted as full rows of L.
+    LuCost choose_order(const LuBudget& budget, Index longest) {
+        std::iota(place_.begin(), place_.end(), 0);
+        place_ = fill_reducing_places(sparse_rows(longest), on_diagonal_);
+        const Pattern ordered = sparse_rows(longest);
+        const LuCost cost =
+            on_diagonal_ ? cost_of(symmetrized(ordered), false, budget) : cost_of(ordered, true, budget);
+        const auto dense = static_cast<double>(std::count(weights_.begin(), weights_.end(), dense_row_weight));
+        return {cost.entries + 2 * dense * n_, cost.operations + 2 * dense * (cost.entries + dense * n_)};
     }
 
     S scaled(Index i, Index j, S value) const { return row_scales_[i] * value * column_scales_[j]; }
@@ -221,6 +256,7 @@ private:
             stored[slot] += std::copysign(shift * (1 + static_cast<double>(hash(slot)) * 0x1p-64), real);
             trace += real;
         }
+        for (Index slot = 0; slot < matrix_.nonZeros(); ++slot) stored[slot] *= weights_[matrix_.innerIndexPtr()[slot]];
         return trace;
     }
 
@@ -229,6 +265,7 @@ private:
     std::vector<Offset> offsets_;
     std::vector<Index> columns_, partner_, place_, slots_, diagonal_;
     std::vector<double> row_scales_, column_scales_;
+    std::vector<double> weights_;  // of the ordered rows
     bool on_diagonal_ = false;
     Offset fill_ = 0;
     Columns<V> matrix_;  // scaled and ordered

@@ -109,6 +109,26 @@ TYPED_TEST(DirectSolves, SolveConsistentSingularSystems) {
     }
 }
 
+// [L Bᵀ; B 0], where B ties pairs of unknowns together and, in one dense row, fixes the sum of all.
+TYPED_TEST(DirectSolves, KeepADenseConstraintFromFillingTheFactors) {
+    using T = TypeParam;
+    constexpr int points = 3600, ties = 400, n = points + ties + 1;
+    Graph<T> graph(n);
+    add_box(graph, 0, 60, 60, 1, 1);
+    const auto constrain = [&](int row, int point, double weight) {
+        graph.add(row, point, weight);
+        graph.add(point, row, weight);
+    };
+    for (int i = 0; i < points; ++i) constrain(points, i, 1);
+    for (int k = 0; k < ties; ++k) {
+        constrain(points + 1 + k, 9 * k, 1);
+        constrain(points + 1 + k, 9 * k + 1, -1);
+    }
+    const Matrix<T> A = graph.matrix(Partition::equal(context(), n));
+    const Outcome outcome = refine(A, *direct(A, {.direct_mb = 30}), 2);  // dense factors would take over 100
+    EXPECT_LT(outcome.error, 1000 * std::numeric_limits<Real<T>>::epsilon());
+}
+
 TEST(DirectSolve, KeepsTheMeanOfANearlySingularSystem) {
     Graph<double> graph(900);
     add_box(graph, 0, 30, 30, 1, 1);
