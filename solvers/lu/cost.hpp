@@ -14,7 +14,7 @@ struct LuCost {
 
 struct LuBudget {
     // So that the default of 2,000 MB allows some tens of seconds on one core.
-    static constexpr double flops_per_megabyte = 5e7;
+    static constexpr double flops_per_megabyte = 2e8;
 
     double megabytes;
     bool complex;

@@ -155,7 +155,7 @@ public:
         if (has_dense && !on_diagonal_ && !budget.allows(cost)) cost = choose_order(budget, longest);
         budget.require(cost, false);
         Arrangement ordered(offsets_, columns_, partner_, place_);
-        fill_ = 2 + static_cast<Offset>(cost.entries) / ordered.pattern.nonZeros();
+        fill_ = 2 + static_cast<Offset>(cost.entries / static_cast<double>(ordered.pattern.nonZeros()));
         matrix_ = ordered.pattern.template cast<V>();
         slots_ = std::move(ordered.slots);
         diagonal_ = std::move(ordered.diagonal);
