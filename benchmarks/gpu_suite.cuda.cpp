@@ -89,7 +89,7 @@ Timings measure(const Context& context, const std::string& name) {
     }
 
     // Ours is a whole solve to 1e-8, with its start and its final check, over its iterations.
-    Solver solver(A);
+    Solver solver(A, {.precision = "double"});
     if (solver.plan().method != "cg") return t;
     t.cg = INFINITY;
     for (int repeat = 0; repeat < 3; ++repeat) {

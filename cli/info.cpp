@@ -1,10 +1,11 @@
+#include <algorithm>
 #include <map>
 #include <memory>
 
 #include <fmt/format.h>
 
 #include <halosolve/distribution/matrix_operations.hpp>
-#include <halosolve/solvers/plan.hpp>
+#include <halosolve/solvers/solver.hpp>
 
 #include "command.hpp"
 #include "source.hpp"
@@ -43,9 +44,13 @@ void add_storage(const Matrix<T>& A, Outcome& outcome) {
 template <class T>
 void add_plan(const Matrix<T>& A, const Options& options, Outcome& outcome) {
     try {
-        const Plan plan = plan_solver(A, options);
-        outcome.record.add({{"method", plan.method}, {"precond", plan.precond}, {"reason", plan.reason}});
-        outcome.text += line("solver", plan.method + ", preconditioner " + plan.precond) + line("", plan.reason);
+        const std::vector<Plan> plans = plan_solver(A, options);
+        const Plan& plan = plans.front();
+        std::vector<std::string> fallbacks;
+        std::transform(plans.begin() + 1, plans.end(), std::back_inserter(fallbacks), describe_plan);
+        outcome.record.add({{"method", plan.method}, {"precond", plan.precond}, {"precision", plan.precision}, {"reason", plan.reason}, {"fallbacks", fallbacks}});
+        outcome.text += line("solver", describe_plan(plan)) + line("", plan.reason);
+        for (const std::string& fallback : fallbacks) outcome.text += line(&fallback == fallbacks.data() ? "or else" : "", fallback);
     } catch (const Error& error) {
         if (error.cause() != Cause::input || !error.collective()) throw;
         outcome.record.add({{"method", nullptr}, {"precond", nullptr}, {"reason", error.what()}});

@@ -34,6 +34,10 @@ std::string describe_device(const Context& context) {
     return fmt::format("{}, {}{}", device.name, counted(context.ranks(), "rank"), threads);
 }
 
+std::string describe_plan(const Plan& plan) {
+    return plan.method + ", preconditioner " + plan.precond + (plan.precision == "mixed" ? ", mixed precision" : "");
+}
+
 std::string describe_seconds(double seconds) {
     return seconds < 0.9995 ? fmt::format("{:.3g} ms", 1e3 * seconds) : fmt::format("{:.2f} s", seconds);
 }

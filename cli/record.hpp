@@ -7,12 +7,13 @@
 #include <vector>
 
 #include <halosolve/distribution/context.hpp>
+#include <halosolve/solvers/report.hpp>
 
 namespace halosolve::cli {
 
 class Record {
 public:
-    using Value = std::variant<std::nullptr_t, bool, Offset, double, std::string, std::vector<std::string>>;
+    using Value = std::variant<std::nullptr_t, bool, Offset, double, std::string, std::vector<std::string>, std::vector<double>>;
     using Field = std::pair<std::string, Value>;
 
     // Fields keep their order.
@@ -33,6 +34,8 @@ std::string line(const std::string& label, const std::string& value);
 std::string counted(Offset count, const std::string& noun);
 // Such as "NVIDIA H100, 4 ranks".
 std::string describe_device(const Context& context);
+// Such as "cg, preconditioner jacobi, mixed precision".
+std::string describe_plan(const Plan& plan);
 // Such as "1.25 s" or "340 ms".
 std::string describe_seconds(double seconds);
 

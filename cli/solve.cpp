@@ -12,6 +12,7 @@
 #include <halosolve/solvers/solver.hpp>
 
 #include "command.hpp"
+#include "progress_line.hpp"
 #include "source.hpp"
 
 namespace halosolve::cli {
@@ -65,13 +66,14 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
                      Outcome& outcome) {
     const Context context = system.entries.rows().context();
     std::optional<Vector<T>> x;
+    Options options = flags.options;
+    const ProgressLine progress(context, options);
     for (int run = 0;; ++run) {
         std::optional<Matrix<T>> A;
         std::optional<Solver<T>> solver;
-        double setup = time_seconds(context, [&] { A.emplace(system.entries.assemble(flags.format)); });
+        const double assembly = time_seconds(context, [&] { A.emplace(system.entries.assemble(flags.format)); });
         if (flags.repeat == 0) system.entries.clear();
-        setup += time_seconds(context, [&] { solver.emplace(*A, flags.options); });
-        times.setup = std::min(times.setup, setup);
+        solver.emplace(*A, options);
 
         context.communicator().agree([&] {
             x.reset();
@@ -80,6 +82,7 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
         if (system.x0) copy(*system.x0, *x);
         if (!system.b) multiply(*A, known_solution<T>(A->columns()), system.b.emplace(A->rows()));
         report = solver->solve(*system.b, *x);
+        times.setup = std::min(times.setup, assembly + report.setup_seconds);
         times.solve = std::min(times.solve, report.solve_seconds);
 
         if (flags.repeat > 0) {
@@ -96,24 +99,41 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
     }
 }
 
-void add_report(const Report& report, Outcome& outcome) {
-    outcome.status = report.converged() ? done : not_converged;
+void add_attempts(const Report& report, Outcome& outcome) {
+    std::vector<std::string> attempts;
+    for (const AttemptReport& attempt : report.attempts) {
+        attempts.push_back(fmt::format("{} ({}): {}{}", describe_plan(attempt), attempt.reason, attempt.outcome,
+                                       attempt.iterations > 0 ? " after " + counted(attempt.iterations, "iteration") : ""));
+    }
+    outcome.record.add({{"method", report.method}, {"precond", report.precond}, {"precision", report.precision}, {"reason", report.reason}, {"attempts", attempts}});
+    outcome.text += line("solver", describe_plan(report) + ": " + report.reason);
+    if (attempts.size() < 2) return;
+    for (const std::string& attempt : attempts) outcome.text += line(&attempt == attempts.data() ? "attempts" : "", attempt);
+}
+
+// For a matrix that is not square, a least-squares solution is what was asked for.
+void add_report(const Report& report, bool square, Outcome& outcome) {
+    const bool solved = report.converged() || (!square && report.status == Status::least_squares);
+    outcome.status = solved ? done : not_converged;
     outcome.record.add({{"status", to_string(report.status)},
                         {"iterations", report.iterations},
                         {"residual", report.residual},
-                        {"scaled_residual", report.scaled_residual},
-                        {"method", report.method},
-                        {"precond", report.precond}});
+                        {"scaled_residual", report.scaled_residual}});
     const std::string iterations = counted(report.iterations, "iteration");
     if (report.converged()) {
         outcome.text += line("status", "converged in " + iterations);
     } else {
-        outcome.record.add({{"message", report.message}, {"backward_error", report.backward_error}});
-        outcome.text += line("status", fmt::format("NOT converged: {} after {}", to_string(report.status), iterations));
+        outcome.record.add({{"message", report.message}, {"backward_error", report.backward_error},
+                            {"worst_row", report.worst_row >= 0 ? Record::Value(report.worst_row) : nullptr}});
+        outcome.text += line("status", fmt::format("{}{} after {}", solved ? "" : "NOT converged: ", to_string(report.status), iterations));
         outcome.text += line("", report.message);
     }
-    outcome.text += line("solver", fmt::format("{}, preconditioner {}", report.method, report.precond));
+    add_attempts(report, outcome);
     outcome.text += line("residual", fmt::format("{:.2e}, row-scaled {:.2e}", report.residual, report.scaled_residual));
+    outcome.record.add({{"null_space_dimension", report.null_space_dimension}, {"inconsistency", report.inconsistency}});
+    if (report.null_space_dimension == 0) return;
+    outcome.text += line("singular", fmt::format("{}; {:.2e} of b was outside the range, and removed",
+                                                 counted(report.null_space_dimension, "null vector"), report.inconsistency));
 }
 
 void add_times(const Times& times, int repeat, Outcome& outcome) {
@@ -128,18 +148,28 @@ void add_times(const Times& times, int repeat, Outcome& outcome) {
 }
 
 template <class T>
+void write_solution(const std::string& path, const Vector<T>& x, Outcome& outcome) {
+    if (path.empty()) return;
+    const bool written = all_finite(x);
+    if (written) write_vector(path, x, outcome.record.json());
+    outcome.record.add({{"output", written ? Record::Value(path) : nullptr}});
+    outcome.text += line("x", written ? "written to " + path : "not written, since it is not finite");
+}
+
+template <class T>
 Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& source, Times times) {
     std::optional<System<T>> system;
     times.read += time_seconds(context, [&] {
         system.emplace(source.load<T>());
         about(source.label(), [&] { system->entries.upload(); });
     });
+    const bool square = system->entries.rows().size() == system->entries.columns().size();
     Outcome outcome;
     Report report;
     const Vector<T> x =
         about(source.label(), [&] { return run_solves(flags, source, std::move(*system), report, times, outcome); });
 
-    add_report(report, outcome);
+    add_report(report, square, outcome);
     if (source.rhs_origin().empty()) {
         const double error = error_against_known(x);
         outcome.record.add({{"rhs", "generated"}, {"error", error}});
@@ -152,11 +182,8 @@ Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& 
     outcome.text += line("device", describe_device(context));
     add_times(times, flags.repeat, outcome);
 
-    if (flags.output.empty()) return outcome;
-    const bool written = all_finite(x);
-    if (written) write_vector(flags.output, x, outcome.record.json());
-    outcome.record.add({{"output", written ? Record::Value(flags.output) : nullptr}});
-    outcome.text += line("x", written ? "written to " + flags.output : "not written, since it is not finite");
+    write_solution(flags.output, x, outcome);
+    outcome.record.add({{"history", report.history}});  // too long for the file's metadata
     return outcome;
 }
 

@@ -22,6 +22,16 @@ struct DeviceRows {
     Buffer<T> values;
 };
 
+struct Assembly;
+
+// All of a matrix but its values, which matrices of any scalar type can share.
+struct MatrixPattern {
+    Partition rows, columns;
+    std::shared_ptr<const Assembly> assembly;
+    std::shared_ptr<const SparsePattern> local, halo;
+    Offset given, nonzeros;  // entries: as the caller gave them on this rank, and distinct on all ranks
+};
+
 // Each rank's rows are split in two. The local part has the columns that the rank owns. The halo part has the rest,
 // numbered as the halo that the exchange brings in, and keeps only the rows that have such entries.
 //
@@ -37,6 +47,8 @@ public:
     // Square, with the columns spread like the rows.
     Matrix(const Partition& rows, const CsrRows<T>& entries) : Matrix(rows, rows, entries) {}
     Matrix(const Partition& rows, const Triplets<T>& entries) : Matrix(rows, rows, entries) {}
+    // With undefined values, until update_values() or change_values(). This one does not communicate.
+    explicit Matrix(const MatrixPattern& pattern);
 
     Matrix(Matrix&&) noexcept;
     Matrix& operator=(Matrix&&) noexcept;
@@ -51,6 +63,7 @@ public:
     // Changes whenever the values do.
     Offset version() const;
 
+    MatrixPattern pattern() const;
     const Partition& rows() const;
     const Partition& columns() const;
     const Context& context() const { return rows().context(); }

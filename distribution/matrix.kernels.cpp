@@ -139,6 +139,19 @@ Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const Triplet
                          entries.values, format)) {}
 
 template <class T>
+Matrix<T>::Matrix(const MatrixPattern& pattern)
+    : parts_(new Parts{pattern.rows, pattern.columns, pattern.assembly, LocalMatrix<T>(pattern.local),
+                       LocalMatrix<T>(pattern.halo)}) {
+    parts_->given = pattern.given;
+    parts_->nonzeros = pattern.nonzeros;
+}
+
+template <class T>
+MatrixPattern Matrix<T>::pattern() const {
+    return {rows(), columns(), parts_->shared, local().pattern(), halo().pattern(), parts_->given, nonzeros()};
+}
+
+template <class T>
 void Matrix<T>::change_values(const std::function<void(const SparseView<T>&, const SparseView<T>&)>& change) {
     parts_->change_values([&] { change(local(), halo()); });
 }

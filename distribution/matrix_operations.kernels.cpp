@@ -36,13 +36,6 @@ struct NormTerm {
     }
 };
 
-template <class T>
-struct StoreSum {
-    T* y;
-    HALOSOLVE_HD void operator()(Index i, T sum) const { y[i] = sum; }
-    HALOSOLVE_HD void add(Index i, T sum) const { y[i] += sum; }
-};
-
 template <class R>
 struct StoreLargest {
     R* y;

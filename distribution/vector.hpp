@@ -23,7 +23,9 @@ public:
     // Uses the caller's memory, which is on the context's device and outlives the vector.
     static Vector wrap(const Partition& partition, T* owned) { return Vector(partition, owned, Buffer<T>()); }
 
-    Vector(Vector&& other) noexcept : partition_(other.partition_) { swap(other); }
+    Vector(Vector&& other) noexcept : partition_(std::move(other.partition_)), storage_(std::move(other.storage_)) {
+        std::swap<View<T>>(*this, other);
+    }
     Vector& operator=(Vector&& other) noexcept {
         Vector(std::move(other)).swap(*this);
         return *this;
@@ -52,5 +54,14 @@ private:
     Partition partition_;
     Buffer<T> storage_;
 };
+
+// Replaces each element of a short array on the device by its sum over the partition's ranks. Collective.
+template <class Sum>
+void sum_over_ranks(const Partition& partition, const View<Sum>& values) {
+    if (partition.team().ranks() == 1) return;
+    std::vector<Sum> host = values.to_host();
+    partition.team().sum(host.data(), static_cast<int>(host.size()), SumType::of<Sum>());
+    values.upload(host);
+}
 
 }  // namespace halosolve

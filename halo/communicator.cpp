@@ -94,6 +94,13 @@ void Communicator::sum(void* values, int count, SumType type) const {
     MPI_Allreduce(MPI_IN_PLACE, values, count, state_->blob(type.bytes), state_->add, native());
 }
 
+void Communicator::sum_during(std::span<double> values, const std::function<void()>& work) const {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, native(), &request);
+    work();
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 double Communicator::max(double value) const {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, native());
     return value;

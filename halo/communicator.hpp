@@ -38,6 +38,8 @@ public:
         return value;
     }
     void sum(void* values, int count, SumType type) const;
+    // Sums each value over the ranks while `work` runs, which may communicate too.
+    void sum_during(std::span<double> values, const std::function<void()>& work) const;
     double max(double value) const;
     // The sum over the lower ranks.
     Offset sum_below(Offset value) const;

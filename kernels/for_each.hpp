@@ -43,9 +43,8 @@ auto for_each(const Stream& stream, Offset count, const F& f) {
 
 // The same, with 32 lanes working together in each call; see warp.hpp.
 template <class F>
-auto for_each_warp(const Stream& stream, Offset count, const F& f) {
-    constexpr Offset usual_elements = 256;
-    return launch_indices<warp_size>(stream, count, count * usual_elements, f);
+auto for_each_warp(const Stream& stream, Offset count, const F& f, Offset elements_in_a_call = 256) {
+    return launch_indices<warp_size>(stream, count, count * elements_in_a_call, f);
 }
 
 // The first i in [0, count) with key <= sorted[i], or count.

@@ -139,6 +139,12 @@ struct FinishLoop {
 #endif
 };
 
+// Queues the functor's init() and finish(total).
+template <class F, class Total>
+void finish_on_device(const Stream& stream, const F& f, const Total& total) {
+    launch(stream, {1, 1, 1, {}}, FinishLoop<F, Total>{f, total}, nullptr);
+}
+
 // Takes a launcher's sum where the functor wants it; see functor.hpp. queue(mailbox) queues `launches` loops, which
 // leave their totals in mailbox[0], mailbox[1] and so on. It is given null only on one rank, and must then queue one.
 template <class Sum, class F, class Queue>
@@ -158,7 +164,7 @@ auto sum_launches(const Stream& stream, const Team* team, const F& f, int launch
         for (int i = 1; i < launches; ++i) total = total + mailbox[i];
         if (!alone) team->sum(&total, 1, SumType::of<Sum>());
         if constexpr (Finishes<F, Sum>) {
-            launch(stream, {1, 1, 1, {}}, FinishLoop<F, Sum>{f, total}, nullptr);
+            finish_on_device(stream, f, total);
         } else {
             return total;
         }

@@ -23,6 +23,9 @@ public:
     Format format() const { return pattern_->format; }
     Offset bytes() const { return pattern_->bytes() + values_.bytes() + long_sums_.bytes() + sharing_.bytes(); }
 
+    const std::shared_ptr<const SparsePattern>& pattern() const { return pattern_; }
+    // In an order that depends on the pattern alone.
+    const T* values() const { return values_.data(); }
     const SparseView<T>& view() const { return view_; }
     operator const SparseView<T>&() const { return view_; }
 

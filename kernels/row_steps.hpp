@@ -7,6 +7,14 @@
 
 namespace halosolve {
 
+// y <- the rows' sums
+template <class T>
+struct StoreSum {
+    T* y;
+    HALOSOLVE_HD void operator()(Index i, T sum) const { y[i] = sum; }
+    HALOSOLVE_HD void add(Index i, T sum) const { y[i] += sum; }
+};
+
 // r <- alpha A x + beta y
 template <class T>
 struct GemvStep {

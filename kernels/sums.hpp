@@ -33,7 +33,8 @@ struct Max {
         std::numeric_limits<T>::has_infinity ? -std::numeric_limits<T>::infinity() : std::numeric_limits<T>::lowest();
 
     HALOSOLVE_HD Max operator+(Max other) const {
-        return {(other.value > value) | (other.value != other.value) ? other.value : value};
+        const bool replaces = (other.value > value) | (other.value != other.value);
+        return {replaces ? other.value : value};
     }
 };
 

@@ -1,29 +1,29 @@
-// What solvers need to know about a square matrix's values.
+// What solvers need to know about A's values.
 #pragma once
 
 #include <optional>
 
-#include <halosolve/distribution/matrix.hpp>
-#include <halosolve/storage/scalar.hpp>
+#include <halosolve/solvers/linear_map.hpp>
 
 namespace halosolve {
 
 template <class T>
 struct Analysis {
     // Allocates, and does not communicate.
-    explicit Analysis(const Partition& rows)
-        : diagonal(rows), largest(rows), scratch{Vector<T>(rows), Vector<T>(rows)} {}
+    explicit Analysis(const LinearMap<T>& A) : diagonal(A.rows()), largest(A.rows()), x(A.columns()), y(A.rows()) {}
 
-    // Collective, like is_hermitian(). Neither allocates.
-    void update(const Matrix<T>& A);
-    // Whether <v, A u> = <A v, u> to six digits, for random u and v. It uses the scratch vectors.
-    bool is_hermitian(const Matrix<T>& A);
+    // Collective, and does not allocate.
+    void update(const LinearMap<T>& A);
 
-    Vector<T> diagonal;
-    Vector<double> largest;                                        // magnitude in each row
-    Vector<T> scratch[2];                                          // for anyone between analyses
+    Vector<T> diagonal;       // zeros unless A is stored and square
+    Vector<Real<T>> largest;  // magnitude in each row; for an operator, estimated from its products
+    Vector<T> x, y;           // scratch, for anyone between updates
+
+    double largest_entry = 0;
+    double spread = 1;        // of the rows' scales: the highest of `largest` over the lowest that is not 0
+    bool hermitian = false;   // <v, A u> = <A v, u> to six digits, for random u and v
+    bool one_sign = false;    // the diagonal does not rule out that A is definite
     std::optional<GlobalIndex> non_finite_row, zero_diagonal_row;  // the first
-    bool uniform_diagonal = false;                                 // in magnitude, and not zero
 };
 
 }  // namespace halosolve

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include <halosolve/solvers/options.hpp>
-#include <halosolve/solvers/registry.hpp>
+#include <halosolve/solvers/method.hpp>
+#include <halosolve/solvers/preconditioner.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
@@ -25,42 +27,56 @@ OptionInfo choice(const char* name, std::string Options::*field, const std::vect
             }};
 }
 
+// From `low` to `high`, which are themselves allowed unless `open`.
 template <class Number>
-OptionInfo number(const char* name, Number Options::*field, const char* accepts, bool (*in_range)(double),
-                  const char* help) {
+OptionInfo number(const char* name, Number Options::*field, double low, double high, const char* help, bool open = false) {
+    constexpr bool whole = std::is_integral_v<Number>;
+    const std::string range = open           ? fmt::format("above {:g} and below {:g}", low, high)
+                              : high < 1e300 ? fmt::format("from {:g} to {:g}", low, high)
+                                             : fmt::format("from {:g} up", low);
+    const std::string accepts = (whole ? "a whole number " : "a number ") + range;
     return {name, help, accepts, [=](const Options& options) { return fmt::format("{}", options.*field); },
             [=](Options& options, std::string_view text) {
                 double value = 0;  // also for a count, so that 1e5 is one
                 const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-                if (error != std::errc() || end != text.end() || !in_range(value)) refuse(name, accepts, text);
+                const bool inside = open ? value > low && value < high : value >= low && value <= high;
+                if (error != std::errc() || end != text.end() || !inside || (whole && value != std::floor(value))) {
+                    refuse(name, accepts, text);
+                }
                 options.*field = static_cast<Number>(value);
             }};
 }
 
 std::vector<OptionInfo> make_table() {
-    std::vector<std::string> methods{"auto"};
-    for (const MethodInfo<double>& method : method_registry<double>()) methods.emplace_back(method.name);
+    constexpr double any = 1e300;
+    std::vector<std::string> methods{"auto"}, preconditioners{"auto", "none"};
+    for (const MethodTraits& method : method_traits()) methods.emplace_back(method.name);
+    for (const auto& info : preconditioner_registry<double>()) preconditioners.emplace_back(info.name);
     return {
         choice("method", &Options::method, methods, "The iterative method"),
-        choice("precond", &Options::precond, {"auto", "none", "jacobi"}, "The preconditioner"),
-        number(
-            "omega", &Options::omega, "a number above 0 and below 2", [](double v) { return v > 0 && v < 2; },
-            "The weight of a step of the Jacobi method"),
-        number(
-            "rtol", &Options::rtol, "a number from 0 to 1", [](double v) { return v >= 0 && v <= 1; },
-            "The tolerance on the true residual, relative to b"),
-        number(
-            "atol", &Options::atol, "a finite number from 0 up", [](double v) { return v >= 0 && std::isfinite(v); },
-            "The absolute tolerance on the true residual; the looser of the two counts"),
-        number(
-            "max-iters", &Options::max_iters, "a whole number from 0 to 1e15",
-            [](double v) { return v >= 0 && v <= 1e15 && v == std::floor(v); }, "The most iterations in one solve"),
-        choice("relative-to", &Options::relative_to, {"rhs", "first"},
-               "Whether rtol is relative to b or to the first residual"),
-        number(
-            "warm-start-gain", &Options::warm_start_gain, "a finite number from 1 up",
-            [](double v) { return v >= 1 && std::isfinite(v); },
-            "How many times a start from a non-zero x0 must cut its first residual; 1 turns that test off"),
+        choice("precond", &Options::precond, preconditioners, "The preconditioner"),
+        number("omega", &Options::omega, 0, 2, "The weight of a step of jacobi, richardson, mr and sor", true),
+        number("rtol", &Options::rtol, 0, 1, "The tolerance on the true residual, relative to b"),
+        number("atol", &Options::atol, 0, any, "The absolute tolerance on the true residual; the looser of the two counts"),
+        number("max-iters", &Options::max_iters, 0, 1e15, "The most iterations in one solve, over all attempts"),
+        number("max-seconds", &Options::max_seconds, 0, any, "The most time for one solve; 0 for no limit"),
+        choice("relative-to", &Options::relative_to, {"rhs", "first"}, "Whether rtol is relative to b or to the first residual"),
+        number("warm-start-gain", &Options::warm_start_gain, 1, any,
+               "How many times a start from a non-zero x0 must cut its first residual; 1 turns that test off"),
+        choice("precision", &Options::precision, {"auto", "double", "mixed"},
+               "Whether to iterate in float with reliable updates; the tolerance holds in double either way"),
+        choice("scaling", &Options::scaling, {"auto", "none"}, "Whether rows may be scaled alike for a nonsymmetric method"),
+        choice("null-space", &Options::null_space, {"auto", "none"}, "Whether to look for constant null vectors"),
+        number("max-inconsistency", &Options::max_inconsistency, 0, 1, "The share of b that may lie outside the range of a singular matrix"),
+        number("restart", &Options::restart, 1, 5000, "The steps of gmres and fgmres between restarts"),
+        number("shadows", &Options::shadows, 1, max_shadows, "The s of idr"),
+        number("degree", &Options::degree, 1, 100, "The degree of the chebyshev preconditioner"),
+        number("block-size", &Options::block_size, 0, 16, "The unknowns in a block of block-jacobi; 0 finds it from the pattern"),
+        number("overlap", &Options::overlap, 0, 16, "The layers of other ranks' rows that ilu and ic take in"),
+        choice("ordering", &Options::ordering, {"auto", "natural", "colors"}, "The order of the rows in gs, sor, ilu and ic"),
+        choice("direct", &Options::direct, {"auto", "off"}, "Whether auto may use the direct solve"),
+        number("direct-mb", &Options::direct_mb, 0, any, "The most host memory for the direct solve, in MB"),
+        number("memory-mb", &Options::memory_mb, 0, any, "The most memory on a rank for the long gmres that auto may fall back on, in MB"),
     };
 }
 

@@ -10,6 +10,8 @@
 
 namespace halosolve {
 
+inline constexpr int max_shadows = 16;
+
 // option_table() says what each means and accepts.
 struct Options {
     std::string method = "auto";
@@ -17,14 +19,28 @@ struct Options {
     double omega = 1;
     double rtol = 1e-8;
     double atol = 0;
-    Offset max_iters = 10000;
+    Offset max_iters = 50000;
+    double max_seconds = 0;
     std::string relative_to = "rhs";
     double warm_start_gain = 100;
+    std::string precision = "auto";
+    std::string scaling = "auto";
+    std::string null_space = "auto";
+    double max_inconsistency = 1e-4;
 
-    int block_size = 0;             // for block-jacobi; 0 finds it from the pattern
-    int overlap = 0;                // for ilu and ic: layers of other ranks' rows
-    std::string ordering = "auto";  // for gs, sor, ilu and ic: auto, natural or colors
-    double direct_mb = 2000;        // the most host memory that the direct solve may take
+    int restart = 30;
+    int shadows = 4;
+    int degree = 3;
+    int block_size = 0;
+    int overlap = 0;
+    std::string ordering = "auto";
+    std::string direct = "auto";
+    double direct_mb = 2000;
+    double memory_mb = 4000;
+
+    // Called for each iteration with its relative residual by the method's own account, some iterations after the
+    // fact. If it returns false on any rank, the solve stops. Ranks may differ in whether they have one.
+    std::function<bool(Offset iteration, double residual)> monitor{};
 };
 
 // One row of the table that the command line, its help and the checks on Options are made from.

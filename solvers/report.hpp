@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <halosolve/storage/types.hpp>
 
@@ -9,11 +10,15 @@ namespace halosolve {
 
 enum class Status {
     converged,          // the true residual passes every test
+    least_squares,      // it does not, and no x has a smaller one: ‖Aᴴ r‖ is within the tolerance
     max_iterations,     // the iteration limit came first
+    max_seconds,        // the time limit did
+    stopped,            // the monitor asked for it
     rounding_floor,     // rounding keeps the residual above the tolerance; see the backward error
-    stagnated,          // the true residual has stopped falling, above what rounding explains
+    stagnated,          // the residual has stopped falling, above what rounding explains
     diverged,           // the residual grew without bound
     breakdown,          // the method cannot take another step
+    inconsistent,       // too much of b lies outside the range of a singular A; x solves for the rest
     non_finite_matrix,  // NaN or Inf in A
     non_finite_rhs,     // in b
     non_finite_guess    // in x₀
@@ -22,21 +27,39 @@ enum class Status {
 // The enumerator's name.
 const char* to_string(Status status);
 
-// The same on every rank.
-struct [[nodiscard]] Report {
-    Status status = Status::max_iterations;
-    std::string message;  // for a failure: what happened, and what to try
+// A method, and why it was chosen.
+struct Plan {
+    std::string method, precond;
+    std::string precision;  // "double", "mixed" or "float"
+    std::string reason;
+};
+
+struct AttemptReport : Plan {
     Offset iterations = 0;
+    std::string outcome{};  // a status's name, or why it could not be set up
+};
+
+// The same on every rank. As a Plan, it is the last attempt that ran.
+struct [[nodiscard]] Report : Plan {
+    Status status = Status::max_iterations;
+    std::string message;    // for a failure: what happened, and what to try
+    Offset iterations = 0;  // of all attempts
     // With r = b - A x recomputed for the x returned, and S dividing each row by its largest magnitude:
     double residual = 0;         // ‖r‖ / ‖b‖
     double scaled_residual = 0;  // ‖S r‖ / ‖S b‖
-    double backward_error = 0;   // ‖S r‖ / ‖S (|A| |x| + |b|)‖, worked out for a failure only
-    std::string method, precond;
+    // For a failure: ‖r‖ / ‖|A| |x| + |b|‖, plain or scaled as the test that fails, and the row with most of that residual.
+    double backward_error = 0;
+    GlobalIndex worst_row = -1;
+
+    std::vector<double> history;  // ‖r‖ / ‖b‖ at the start, then after each iteration by the method's own account
+    std::vector<AttemptReport> attempts;
+    Offset null_space_dimension = 0;
+    double inconsistency = 0;  // the share of ‖b‖ that was outside the range of A, and removed
+
     std::string device;  // "cpu" or "gpu"
     std::string device_name;
     int ranks = 1;
-    // The slowest rank's wall time. Set-up is the solver's own, or its last refresh; the matrix's assembly is not in
-    // it.
+    // The slowest rank's wall time. Set-up is the solver's own or its last refresh, and the attempts that were given up.
     double setup_seconds = 0;
     double solve_seconds = 0;
 

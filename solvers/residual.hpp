@@ -1,10 +1,9 @@
-// The true residual, and the tests that it must pass for `converged`.
+// The true residual, in double whatever the matrix's precision.
 #pragma once
 
 #include <algorithm>
 
-#include <halosolve/distribution/matrix.hpp>
-#include <halosolve/solvers/options.hpp>
+#include <halosolve/solvers/analysis.hpp>
 
 namespace halosolve {
 
@@ -13,26 +12,38 @@ struct Norms {
     double plain = 0, scaled = 0;
 
     bool finite() const { return std::isfinite(plain) && std::isfinite(scaled); }
-    // How many times too large the worse of the two is. It is at most 1 when both are within the limits.
+    // How many times too large the worse of the two is; 0 when both are within the limits.
     double excess_over(Norms limits) const {
         if (!finite()) return INFINITY;
         const auto ratio = [](double norm, double limit) { return norm <= limit ? 0 : norm / limit; };
         return std::max(ratio(plain, limits.plain), ratio(scaled, limits.scaled));
     }
+    bool within(Norms limits) const { return plain <= limits.plain && scaled <= limits.scaled; }
 };
 
-// `largest` holds each row's largest magnitude. All of these are collective.
+// Making one allocates, and does not communicate. Everything else is collective, and may use the analysis's y.
 template <class T>
-Norms norms_of(const Vector<T>& v, const Vector<double>& largest);
+class Residual {
+public:
+    Residual(const LinearMap<T>& A, Analysis<T>& analysis) : A_(A), analysis_(analysis), r_(A.rows()), sizes_(A.rows()) {}
 
-// r <- b - A x
-template <class T>
-Norms true_residual(const Matrix<T>& A, const Vector<T>& b, const Vector<T>& x, const Vector<double>& largest,
-                    Vector<T>& r);
+    Norms norms_of(const Vector<T>& v) const;
+    // r <- b - A x
+    Norms update(const Vector<T>& b, const Vector<T>& x);
+    const Vector<Wide<T>>& r() const { return r_; }
 
-// The norms of |A| |x| + |b|. Rounding alone leaves a residual of about epsilon times this.
-template <class T>
-Norms rounding_scale(const Matrix<T>& A, const Vector<T>& b, const Vector<T>& x, const Vector<double>& largest,
-                     Vector<double>& scratch);
+    // The norms of |A| |x| + |b|. Rounding alone leaves a residual of about epsilon times this.
+    Norms rounding_scale(const Vector<T>& b, const Vector<T>& x);
+    // Where r, or S r, is largest.
+    GlobalIndex worst_row(bool scaled);
+    // ‖Aᴴ r‖ / ‖r‖, with `scratch` like x.
+    double gradient(Vector<T>& scratch);
+
+private:
+    const LinearMap<T>& A_;
+    Analysis<T>& analysis_;
+    Vector<Wide<T>> r_;
+    Vector<Real<T>> sizes_;
+};
 
 }  // namespace halosolve

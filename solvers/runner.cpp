@@ -1,7 +1,7 @@
+#include <halosolve/solvers/runner.hpp>
+
 #include <algorithm>
 #include <cmath>
-
-#include <halosolve/solvers/runner.hpp>
 
 namespace halosolve {
 namespace {
@@ -10,43 +10,49 @@ namespace {
 // stop costs its launches. So take half of what the rate so far predicts, and no more than half of those done.
 Offset iterations_ahead(const Progress& from, const Progress& now) {
     const auto done = static_cast<double>(now.iterations - from.iterations);
-    const double fallen = std::log(from.squared_residual / now.squared_residual);
-    const double to_go = std::log(now.squared_residual / now.squared_target);
+    const double fallen = std::log(from.squared / now.squared);
+    const double to_go = std::log(now.squared / std::max(now.target, now.drop * now.peak));
     const double predicted = fallen > 0 ? done * to_go / fallen : done;
-    return std::min(now.limit - now.iterations, static_cast<Offset>(std::min({512.0, done, predicted}) / 2));
+    return std::min(now.limit - now.iterations, static_cast<Offset>(std::min({1.0 * Progress::history_size, done, predicted}) / 2));
 }
 
 }  // namespace
 
 template <class T>
-Runner<T>::Runner(const Matrix<T>& A, const Analysis<T>& analysis, const Options& options, const Plan& plan)
-    : progress_(A.context().stream(), 1), alone_(A.context().ranks() == 1) {
-    for (const MethodInfo<T>& info : method_registry<T>()) {
-        if (plan.method == info.name) method_ = info.make({A, analysis, options, plan, progress_.data()});
-    }
+Runner<T>::Runner(std::string_view method, const LinearMap<T>& A, Operator<T>* M, const Vector<T>* inverse_diagonal, const Options& options)
+    : context_(A.context()),
+      progress_(context_.stream(), 1),
+      method_(make_method<T>(method, {A, M, inverse_diagonal, options, progress_.data()})),
+      as_graph_(context_.ranks() == 1 && method_->repeats() && A.capturable() && (!M || M->capturable())) {
+    // Only the library's own kernels skip their work after the stop. With any others, look after every call.
+    const bool skips = A.matrix() && (!M || inverse_diagonal);
+    calls_ = skips ? std::max(1, 8 / method_->iterations_per_call()) : 1;
 }
 
 template <class T>
 void Runner<T>::refresh() {
     if (!method_->refresh() && batch_) return;
-    batch_ = [method = method_.get()] { method->iterate(); };
-    if (alone_) batch_ = progress_.stream().capture(batch_);  // MPI calls cannot be captured
+    batch_ = [method = method_.get(), calls = calls_] {
+        for (int i = 0; i < calls; ++i) method->iterate();
+    };
+    if (as_graph_) context_.communicator().agree([&] { batch_ = context_.stream().capture(batch_); });
 }
 
 template <class T>
-Progress Runner<T>::run(const Progress& from) {
+Progress Runner<T>::run(const Progress& from, const Look& look) {
     progress_.upload({&from, 1});
     Progress now = from;
-    while (now.running()) {
-        // With several ranks the host waits in every iteration anyway.
-        const Offset batches = alone_ ? std::max<Offset>(1, iterations_ahead(from, now) / Method<T>::batch) : 1;
+    const Offset batch = Offset{calls_} * method_->iterations_per_call();
+    const bool look_costs = as_graph_ && context_.stream().on_gpu();
+    do {
+        const Offset batches = look_costs ? std::max<Offset>(1, iterations_ahead(from, now) / batch) : 1;
         for (Offset i = 0; i < batches; ++i) batch_();
-        now = progress_.at(0);
-    }
+        progress_.download({&now, 1});
+    } while (look(now) && now.running());
     return now;
 }
 
 #define INSTANTIATE(T) template class Runner<T>;
-HALOSOLVE_FOR_DOUBLES(INSTANTIATE)
+HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve

@@ -4,27 +4,32 @@
 #include <functional>
 #include <memory>
 
-#include <halosolve/solvers/registry.hpp>
+#include <halosolve/solvers/method.hpp>
 
 namespace halosolve {
+
+// Shown the progress every so often, on every rank; returns whether to go on.
+using Look = std::function<bool(const Progress&)>;
 
 template <class T>
 class Runner {
 public:
     // Allocates, and does not communicate. The arguments outlive it.
-    Runner(const Matrix<T>& A, const Analysis<T>& analysis, const Options& options, const Plan& plan);
+    Runner(std::string_view method, const LinearMap<T>& A, Operator<T>* M, const Vector<T>* inverse_diagonal, const Options& options);
 
-    // Follows new values, once they are analysed. It is needed before the first run too.
+    // Follows new values in A and M. It is needed before the first run too. Collective, like run().
     void refresh();
-    // Iterates from that state, and returns the one that the method stopped in.
-    Progress run(const Progress& from);
+    // Iterates from that state, and returns the one that it ends in.
+    Progress run(const Progress& from, const Look& look);
 
     Method<T>& method() { return *method_; }
 
 private:
+    Context context_;
     Buffer<Progress> progress_;
-    bool alone_;
     std::unique_ptr<Method<T>> method_;
+    bool as_graph_;
+    int calls_;  // of iterate(), in a batch
     std::function<void()> batch_;
 };
 

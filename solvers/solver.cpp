@@ -1,250 +1,264 @@
-// Drives a method, and decides the status from the true residual alone.
+// Keeps the attempt that is set up, and moves on to the next recipe when one fails.
+#include <halosolve/solvers/solver.hpp>
+
 #include <cmath>
-#include <limits>
 #include <optional>
 
 #include <fmt/core.h>
 
 #include <halosolve/distribution/timing.hpp>
 #include <halosolve/kernels/blas.hpp>
-#include <halosolve/solvers/residual.hpp>
-#include <halosolve/solvers/runner.hpp>
-#include <halosolve/solvers/solver.hpp>
+#include <halosolve/solvers/advice.hpp>
+#include <halosolve/solvers/refinement.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
 namespace {
 
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
-constexpr double rounding_level = 32 * epsilon;  // a backward error that rounding explains
-
-// The tests on ‖r‖ and ‖S r‖.
-Norms tolerances(const Options& options, Norms rhs, Norms first) {
-    const Norms base = options.relative_to == "first" ? first : rhs;
-    const double rtol = std::max(options.rtol, 1e-100);  // so that iterates can still be compared with 0 asked for
-    return {std::max(rtol * base.plain, options.atol),
-            10 * std::max(rtol * base.scaled, options.atol / rhs.plain * rhs.scaled)};
+// Ranks with different options would stop at different times, and hang.
+void require_same_options(const Communicator& communicator, const Options& options) {
+    std::vector<std::string> on_first_rank;
+    for (const OptionInfo& option : option_table()) communicator.broadcast(on_first_rank.emplace_back(option.get(options)), 0);
+    communicator.agree([&] {
+        validate(options);
+        auto expected = on_first_rank.begin();
+        for (const OptionInfo& option : option_table()) {
+            if (option.get(options) != *expected) bad_input("option {} is {} on rank 0, but {} on another", option.name, *expected, option.get(options));
+            ++expected;
+        }
+    });
 }
 
-// The power of two that brings a norm near 1. Scaling by it is exact, and keeps the methods' squares in range.
-double normalizer(double norm) { return std::ldexp(1.0, std::clamp(-std::ilogb(norm), -1000, 1000)); }
+template <class T>
+std::unique_ptr<SolverState<T>> make_state(const LinearMap<T>& A, const Options& options) {
+    require_same_options(A.context().communicator(), options);
+    if (A.square()) A.rows().require(A.columns(), "the set of columns", "rows of the matrix");
+    return A.context().communicator().agree([&] { return std::make_unique<SolverState<T>>(A, options); });
+}
 
-double ratio(double a, double b) { return a == 0 ? 0 : a / b; }
+template <class T>
+Facts analyze(SolverState<T>& state, const Operator<T>* preconditioner) {
+    const LinearMap<T>& A = state.A;
+    Analysis<T>& analysis = state.analysis;
+    analysis.update(A);
+    return {.rows = A.rows().size(), .columns = A.columns().size(), .nonzeros = A.matrix() ? A.matrix()->nonzeros() : 0,
+            .ranks = A.context().ranks(), .scalar_bytes = sizeof(T), .stored = A.matrix() != nullptr,
+            .is_double = sizeof(Real<T>) == sizeof(double), .is_complex = is_complex<T>, .hermitian = analysis.hermitian,
+            .one_sign = analysis.one_sign, .spread = analysis.spread, .zero_diagonal_row = analysis.zero_diagonal_row,
+            .own_preconditioner = preconditioner != nullptr, .preconditioner_varies = preconditioner && preconditioner->varies()};
+}
+
+// Whether another method could do better.
+bool worth_going_on(Status status) {
+    return status == Status::max_iterations || status == Status::stagnated || status == Status::diverged || status == Status::breakdown;
+}
 
 }  // namespace
 
 template <class T>
 class Solver<T>::Engine {
 public:
-    Engine(const Matrix<T>& A, const Options& options)
-        : A_(A),
-          options_(options),
-          analysis_(prepare_analysis(A, options)),
-          magnitudes_(A.context().communicator().agree([&] { return Vector<double>(A.rows()); })) {}
-
-    void refresh() {
-        version_.reset();
-        Plan chosen = choose_plan(A_, analysis_, options_);
-        if (chosen.method != plan.method) runner_.reset();
-        plan = std::move(chosen);
-        try {
-            A_.context().communicator().agree([&] {
-                if (!runner_) runner_.emplace(A_, analysis_, options_, plan);
-                runner_->refresh();
-            });
-        } catch (const Error&) {
-            runner_.reset();  // on every rank
-            throw;
-        }
-        version_ = A_.version();
+    Engine(const LinearMap<T>& A, const Options& options, const Extras<T>& extras)
+        : context_(A.context()), preconditioner_(extras.preconditioner), null_space_given_(!extras.null_space.empty()) {
+        setup_seconds_ = time_seconds(context_, [&] {
+            state_ = make_state(A, options);
+            if (null_space_given_) state_->null_space.set(extras.null_space, extras.left_null_space);
+            set_up();
+        });
     }
 
-    void timed_refresh() {
-        setup_seconds = time_seconds(A_.context(), [&] { refresh(); });
-    }
+    void refresh() { setup_seconds_ = time_seconds(context_, [&] { set_up(); }); }
+    const Plan& plan() const { return recipes_[current_]; }
 
-    Report solve(const Vector<T>& b, Vector<T>& x) {
-        A_.rows().require(b.partition(), "b", "rows of the matrix");
-        A_.columns().require(x.partition(), "x", "columns of the matrix");
-        const Context& context = A_.context();
-        if (context.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
-            bad_input_everywhere("b and x are the same vector");
-        if (version_ != A_.version()) timed_refresh();
+    Report solve(const Vector<T>& b, Vector<T>& x, bool keep_last) {
+        const LinearMap<T>& A = state_->A;
+        A.rows().require(b.partition(), "b", "rows of the matrix");
+        A.columns().require(x.partition(), "x", "columns of the matrix");
+        if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0) bad_input_everywhere("b and x are the same vector");
+        if (version_ != version()) refresh();
 
         Report report;
-        report.solve_seconds = time_seconds(context, [&] { solve_and_judge(b, x, report); });
-        report.setup_seconds = setup_seconds;
-        report.method = plan.method;
-        report.precond = plan.precond;
-        report.device = context.stream().on_gpu() ? "gpu" : "cpu";
-        report.device_name = context.stream().device().name;
-        report.ranks = context.ranks();
+        static_cast<Plan&>(report) = plan();
+        report.device = context_.stream().on_gpu() ? "gpu" : "cpu";
+        report.device_name = context_.stream().device().name;
+        report.ranks = context_.ranks();
+        const double seconds = time_seconds(context_, [&] { solve_in_range(b, x, report, keep_last); });
+        report.solve_seconds = std::max(0.0, seconds - report.setup_seconds);
+        report.setup_seconds += setup_seconds_;
         return report;
     }
 
-    Plan plan;
-    double setup_seconds = 0;
-
 private:
-    Vector<T>& iterate() { return analysis_.scratch[0]; }
-    Vector<T>& residual() { return analysis_.scratch[1]; }
-    Norms measure(const Vector<T>& b, const Vector<T>& x) {
-        return true_residual(A_, b, x, analysis_.largest, residual());
-    }
-    Norms rounding(const Vector<T>& b, const Vector<T>& x) {
-        return rounding_scale(A_, b, x, analysis_.largest, magnitudes_);
+    Offset version() const { return state_->A.matrix() ? state_->A.matrix()->version() : 0; }
+
+    // The attempt that worked last time is kept, as long as the new values lead to the same recipes.
+    void set_up() {
+        version_.reset();
+        facts_ = analyze(*state_, preconditioner_);
+        std::vector<Recipe> chosen = choose_recipes(facts_, state_->options);
+        if (!std::equal(chosen.begin(), chosen.end(), recipes_.begin(), recipes_.end(), std::mem_fn(&Recipe::same_work))) {
+            attempt_.reset();
+            current_ = 0;
+        }
+        recipes_ = std::move(chosen);
+        not_set_up_.clear();
+        if (!state_->analysis.non_finite_row) {
+            find_null_space();
+            std::optional<Error> first_error = prepare(current_, true, not_set_up_);
+            for (std::size_t k = 0; k < recipes_.size() && !attempt_; ++k) {
+                if (k != current_) prepare(k, false, not_set_up_);
+            }
+            if (!attempt_) throw Error(*first_error);
+        }
+        version_ = version();
     }
 
-    void solve_and_judge(const Vector<T>& b, Vector<T>& x, Report& report) {
-        const Norms rhs = norms_of(b, analysis_.largest);
-        const double guess = nrm2(x);
-        if (const auto fault = find_non_finite(rhs.plain, guess)) {
-            std::tie(report.status, report.message) = *fault;
-            report.residual = report.scaled_residual = report.backward_error = NAN;
-            return;
+    void find_null_space() {
+        const LinearMap<T>& A = state_->A;
+        if (!null_space_given_ && state_->options.null_space == "auto" && A.matrix() && A.square() && state_->options.method != "lsqr") {
+            state_->null_space.find_constants(*A.matrix(), facts_.hermitian);
+        }
+        if (state_->null_space.dimension() == 0) return;
+        context_.communicator().agree([&] {
+            if (!projected_) projected_.emplace(A.rows());
+        });
+    }
+
+    // Makes attempt_ that of recipe k. One that cannot be set up, say for want of memory, is noted and left empty.
+    std::optional<Error> prepare(std::size_t k, bool new_values, std::vector<AttemptReport>& notes) {
+        if (k != current_) attempt_.reset();
+        try {
+            if (!attempt_) {
+                attempt_ = Attempt<T>::make(recipes_[k], state_->A, state_->analysis, preconditioner_, state_->options);
+            } else if (new_values) {
+                attempt_->refresh();
+            }
+            current_ = k;
+            return std::nullopt;
+        } catch (const Error& error) {
+            attempt_.reset();
+            if (!error.collective()) throw;
+            notes.push_back({recipes_[k], 0, error.what()});
+            return error;
+        }
+    }
+
+    void solve_in_range(const Vector<T>& given, Vector<T>& x, Report& report, bool keep_last) {
+        Norms rhs = state_->residual.norms_of(given);
+        if (find_non_finite(rhs.plain, nrm2(x), report)) return;
+
+        NullSpace<T>& null_space = state_->null_space;
+        report.null_space_dimension = null_space.dimension();
+        Inconsistency removed;
+        if (null_space.dimension() > 0 && rhs.plain > 0) {
+            copy(given, *projected_);
+            removed = null_space.project_onto_range(*projected_);
+            report.inconsistency = removed.norm / rhs.plain;
+            // What is left of a b that lay wholly outside the range is rounding noise.
+            const Norms left = state_->residual.norms_of(*projected_);
+            rhs = left.plain > 4 * std::numeric_limits<Real<T>>::epsilon() * rhs.plain ? left : Norms{};
+            null_space.remove_from(x);
         }
         if (rhs.plain == 0) {
             fill(x, T{});
             report.status = Status::converged;
-            return;
+            report.history = {0};
+        } else {
+            Refinement<T> refinement(*state_, null_space.dimension() > 0 ? *projected_ : given, rhs, x, report, keep_last);
+            refinement.conclude(refinement.converged() ? Status::converged : try_recipes(refinement, report));
+            if (!report.converged()) report.message = explain_failure(report, facts_, state_->options);
         }
-
-        const Norms first = measure(b, x), required = tolerances(options_, rhs, first);
-        // A warm start must also cut its first residual, or a slow transient on a large offset would never move.
-        Norms wanted = required;
-        if (const double cut = first.plain / options_.warm_start_gain; guess > 0 && cut < wanted.plain) {
-            wanted.plain = std::min(wanted.plain, std::max(cut, 4 * epsilon * rounding(b, x).plain));
+        if (report.inconsistency > state_->options.max_inconsistency) {
+            report.status = Status::inconsistent;
+            report.message = fmt::format("the matrix is singular, and {:.2e} of b lies outside its range, most of it in {}; balance the "
+                                         "sources there, or raise max-inconsistency", report.inconsistency, removed.region);
         }
-
-        Norms best = first;
-        report.status = improve(b, x, wanted, best, report.iterations);
-        report.residual = ratio(best.plain, rhs.plain);
-        report.scaled_residual = ratio(best.scaled, rhs.scaled);
-        if (report.converged()) return;
-
-        report.backward_error = ratio(best.scaled, rounding(b, x).scaled);
-        if (report.backward_error <= rounding_level) {
-            const bool only_the_cut_fails = best.excess_over(required) <= 1;
-            report.status = only_the_cut_fails ? Status::converged : Status::rounding_floor;
-        }
-        if (!report.converged()) report.message = explain(report, best.plain <= required.plain);
     }
 
-    std::optional<std::pair<Status, std::string>> find_non_finite(double rhs, double guess) const {
-        if (const auto row = analysis_.non_finite_row) {
-            return {{Status::non_finite_matrix,
-                     fmt::format("row {} of the matrix (counting from 0) has a NaN or Inf", *row)}};
+    bool find_non_finite(double rhs, double guess, Report& report) const {
+        if (const auto row = state_->analysis.non_finite_row) {
+            report.status = Status::non_finite_matrix;
+            report.message = fmt::format("row {} of the matrix (counting from 0) has a NaN or Inf", *row);
+            report.worst_row = *row;
+        } else if (!std::isfinite(rhs) || !std::isfinite(guess)) {
+            report.status = std::isfinite(rhs) ? Status::non_finite_guess : Status::non_finite_rhs;
+            report.message = std::isfinite(rhs) ? "the initial x has a NaN or Inf" : "b has a NaN or Inf";
+        } else {
+            return false;
         }
-        if (!std::isfinite(rhs)) return {{Status::non_finite_rhs, "b has a NaN or Inf"}};
-        if (!std::isfinite(guess)) return {{Status::non_finite_guess, "the initial x has a NaN or Inf"}};
-        return std::nullopt;
+        report.residual = report.scaled_residual = report.backward_error = NAN;
+        return true;
     }
 
-    // Runs the method until the true residual is within `wanted`. x is always the best iterate that has been measured,
-    // and `best` its residual's norms; residual() holds x's residual on entry.
-    Status improve(const Vector<T>& b, Vector<T>& x, Norms wanted, Norms& best, Offset& iterations) {
-        Method<T>& method = runner_->method();
-        const Norms first = best;
-        Norms now = best;
-        double factor = 0, own = 0;  // the method's scaling, and its own account of ‖r‖
-        double at_start = INFINITY;  // the best excess when it last started
-        copy(x, iterate());
-        for (int pass = 0, fruitless = 0; best.excess_over(wanted) > 1; ++pass) {
-            if (!now.finite()) return Status::diverged;
-            if (iterations >= options_.max_iters) {
-                const bool grew = now.plain > 1e5 * first.plain && now.scaled > 1e5 * first.scaled;
-                return grew ? Status::diverged : Status::max_iterations;
-            }
-            // Go on from where the method stopped while its residual is still true. Otherwise start it from the true
-            // one.
-            const bool trusted = pass > 0 && now.plain <= 2 * own && own * factor > method.deepest_reduction();
-            if (!trusted || !method.resumes()) {
-                const double excess = best.excess_over(wanted);
-                if (!trusted && excess > at_start / 2 && ++fruitless == 2) return Status::stagnated;
-                at_start = excess;
-                factor = normalizer(own = now.plain);
-                method.start(residual(), factor);
-            }
-            const double reduction = (pass == 0 ? 1 : 0.5) / now.excess_over(wanted);
-            const double target = std::max(own * factor * reduction, method.deepest_reduction());
-            const Progress end =
-                runner_->run({iterations, options_.max_iters, std::pow(own * factor, 2), target * target});
-
-            method.add_correction(end.iterations - iterations, factor, iterate());
-            iterations = end.iterations;
-            own = std::sqrt(end.squared_residual) / factor;
-            now = measure(b, iterate());
-            if (now.excess_over(wanted) < best.excess_over(wanted)) {
-                best = now;
-                copy(iterate(), x);
-            }
-            if (best.excess_over(wanted) <= 1) break;
-            if (end.stop == Stop::breakdown) return Status::breakdown;
-            if (end.stop == Stop::overflow) return Status::diverged;
+    // All but the time of the last attempt that ran counts as set-up.
+    Status try_recipes(Refinement<T>& refinement, Report& report) {
+        report.attempts = not_set_up_;
+        std::optional<Status> status;
+        std::optional<Error> error;
+        double running = 0;
+        for (std::size_t k = current_; k < recipes_.size(); ++k) {
+            const Recipe& recipe = recipes_[k];
+            if (recipe.needs_definite && refinement.found_indefinite()) continue;
+            if (k != current_ || !attempt_) report.setup_seconds += time_seconds(context_, [&] { error = prepare(k, false, report.attempts); });
+            if (!attempt_) continue;
+            const Offset before = report.iterations;
+            report.setup_seconds += std::exchange(running, time_seconds(context_, [&] { status = refinement.run(*attempt_, recipe); }));
+            static_cast<Plan&>(report) = recipe;
+            report.attempts.push_back({recipe, report.iterations - before, to_string(*status)});
+            if (!worth_going_on(*status) || report.iterations >= state_->options.max_iters) return *status;
         }
-        return Status::converged;
+        // The last recipe is no better a start for the next solve than the first.
+        if (current_ != 0) attempt_.reset();
+        current_ = 0;
+        if (!status) throw Error(*error);
+        return *status;
     }
 
-    std::string explain(const Report& report, bool plain_test_passes) {
-        if (report.status == Status::rounding_floor) {
-            return fmt::format("rounding keeps the residual at {:.1e}, where the backward error is {:.1e}; raise rtol",
-                               report.residual, report.backward_error);
-        }
-        std::string message = fmt::format("{} {} after {} iterations", plan.method,
-                                          report.status == Status::max_iterations ? "reached max-iters"
-                                          : report.status == Status::breakdown    ? "broke down"
-                                                                                  : to_string(report.status),
-                                          report.iterations);
-        if (plain_test_passes) message += ", with the residual within rtol but not yet through the other tests";
-        if (plan.method == "jacobi") {
-            return message +
-                   (report.status == Status::diverged ? "; it needs a dominant diagonal, or a smaller omega" : "");
-        }
-        if (!analysis_.is_hermitian(A_))
-            return message + "; it needs a symmetric or Hermitian matrix, and this is not one";
-        return message + (report.status == Status::max_iterations ? "" : "; the matrix may be indefinite or singular");
-    }
-
-    const Matrix<T>& A_;
-    Options options_;
-    Analysis<T> analysis_;
-    Vector<double> magnitudes_;
-    std::optional<Runner<T>> runner_;
+    Context context_;
+    Operator<T>* preconditioner_;
+    bool null_space_given_;
+    std::unique_ptr<SolverState<T>> state_;
+    std::optional<Vector<T>> projected_;  // b, where there is a null space
+    Facts facts_{};
+    std::vector<Recipe> recipes_;
+    std::size_t current_ = 0;
+    std::unique_ptr<Attempt<T>> attempt_;  // of the current recipe, if it is set up
+    std::vector<AttemptReport> not_set_up_;
     std::optional<Offset> version_;  // of the values that everything was set up for
+    double setup_seconds_ = 0;
 };
 
 template <class T>
-Solver<T>::Solver(const Matrix<T>& A, const Options& options) {
-    const double seconds = time_seconds(A.context(), [&] {
-        engine_ = std::make_unique<Engine>(A, options);
-        engine_->refresh();
-    });
-    engine_->setup_seconds = seconds;
+Solver<T>::Solver(const Matrix<T>& A, const Options& options, const Extras<T>& extras) : engine_(std::make_unique<Engine>(A, options, extras)) {}
+
+template <class T>
+Solver<T>::Solver(Operator<T>& A, const Partition& rows, const Partition& columns, const Options& options, const Extras<T>& extras)
+    : engine_(std::make_unique<Engine>(LinearMap<T>(A, rows, columns), options, extras)) {}
+
+// clang-format off
+template <class T> Solver<T>::Solver(Solver&&) noexcept = default;
+template <class T> Solver<T>& Solver<T>::operator=(Solver&&) noexcept = default;
+template <class T> Solver<T>::~Solver() = default;
+template <class T> Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x) { return engine_->solve(b, x, false); }
+template <class T> void Solver<T>::refresh() { engine_->refresh(); }
+template <class T> const Plan& Solver<T>::plan() const { return engine_->plan(); }
+// clang-format on
+
+template <class T>
+void Solver<T>::apply(const Vector<T>& r, Vector<T>& z) {
+    fill(z, T{});
+    static_cast<void>(engine_->solve(r, z, true));  // the outer solver judges the result
 }
 
 template <class T>
-Solver<T>::Solver(Solver&&) noexcept = default;
-template <class T>
-Solver<T>& Solver<T>::operator=(Solver&&) noexcept = default;
-template <class T>
-Solver<T>::~Solver() = default;
-
-template <class T>
-Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
-    return engine_->solve(b, x);
+std::vector<Plan> plan_solver(const Matrix<T>& A, const Options& options) {
+    const std::vector<Recipe> recipes = choose_recipes(analyze<T>(*make_state<T>(A, options), nullptr), options);
+    return {recipes.begin(), recipes.end()};
 }
 
-template <class T>
-void Solver<T>::refresh() {
-    engine_->timed_refresh();
-}
-
-template <class T>
-const Plan& Solver<T>::plan() const {
-    return engine_->plan;
-}
-
-#define INSTANTIATE(T) template class Solver<T>;
-HALOSOLVE_FOR_DOUBLES(INSTANTIATE)
+#define INSTANTIATE(T)        \
+    template class Solver<T>; \
+    template std::vector<Plan> plan_solver(const Matrix<T>&, const Options&);
+HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve

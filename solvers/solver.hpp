@@ -2,36 +2,57 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include <halosolve/distribution/matrix.hpp>
+#include <halosolve/solvers/operator.hpp>
 #include <halosolve/solvers/options.hpp>
-#include <halosolve/solvers/plan.hpp>
 #include <halosolve/solvers/report.hpp>
 
 namespace halosolve {
 
-// Set up once, solve many times. Every call is collective. T is double or Complex<double>.
+// What a solver can be given besides its options.
 template <class T>
-class Solver {
+struct Extras {
+    // In place of the option precond. It may be another Solver, and must outlive this one.
+    Operator<T>* preconditioner = nullptr;
+    // Vectors with A v = 0, and with Aᴴ v = 0 if those differ. They are copied, and replace the search for constant ones.
+    std::vector<const Vector<T>*> null_space{}, left_null_space{};
+};
+
+// Set up once, solve many times. Every call is collective.
+template <class T>
+class Solver final : public Operator<T> {
 public:
     // The matrix must outlive the solver, and stay where it is.
-    explicit Solver(const Matrix<T>& A, const Options& options = {});
-    explicit Solver(Matrix<T>&&, const Options& = {}) = delete;
+    explicit Solver(const Matrix<T>& A, const Options& options = {}, const Extras<T>& extras = {});
+    explicit Solver(Matrix<T>&&, const Options& = {}, const Extras<T>& = {}) = delete;
+    // Matrix-free: A takes vectors spread like `columns` to vectors spread like `rows`.
+    Solver(Operator<T>& A, const Partition& rows, const Partition& columns, const Options& options = {}, const Extras<T>& extras = {});
     Solver(Solver&&) noexcept;
     Solver& operator=(Solver&&) noexcept;
-    ~Solver();
+    ~Solver() override;
 
     // Starts from the x given. After a failure, x is that or a finite iterate with a smaller residual.
     Report solve(const Vector<T>& b, Vector<T>& x);
 
-    // Redoes what depends on the matrix's values. solve() calls it when they have changed.
+    // Redoes what depends on A's values. solve() calls it when a stored matrix has changed; for an operator, you do.
     void refresh();
 
+    // What the next solve starts with.
     const Plan& plan() const;
+
+    // As a preconditioner: z <- the last iterate of a solve from zero, converged or not.
+    void apply(const Vector<T>& r, Vector<T>& z) override;
+    bool varies() const override { return true; }
 
 private:
     class Engine;
     std::unique_ptr<Engine> engine_;
 };
+
+// What a Solver would try, in order, without setting any of it up. Collective.
+template <class T>
+std::vector<Plan> plan_solver(const Matrix<T>& A, const Options& options = {});
 
 }  // namespace halosolve

@@ -31,4 +31,9 @@ HALOSOLVE_HD constexpr std::uint64_t hash(std::uint64_t key) {
     return key ^ (key >> 31);
 }
 
+// A number in [-1, 1) that depends on the key alone.
+HALOSOLVE_HD constexpr double signed_uniform(std::int64_t key) {
+    return static_cast<double>(hash(static_cast<std::uint64_t>(key)) >> 11) * 0x1p-52 - 1;
+}
+
 }  // namespace halosolve

@@ -20,6 +20,8 @@ template <class T>
 std::unique_ptr<Preconditioner<T>> make_ilu(const PreconditionerSetup<T>& setup);
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_ic(const PreconditionerSetup<T>& setup);
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_chebyshev_preconditioner(const PreconditionerSetup<T>& setup);
 
 template <class T>
 std::span<const PreconditionerInfo<T>> preconditioner_registry() {
@@ -32,6 +34,7 @@ std::span<const PreconditionerInfo<T>> preconditioner_registry() {
         {"sor", make_sor<T>},
         {"ilu", make_ilu<T>},
         {"ic", make_ic<T>},
+        {"chebyshev", make_chebyshev_preconditioner<T>},
     };
     return all;
 }

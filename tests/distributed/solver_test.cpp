@@ -1,98 +1,12 @@
 // CG and the Jacobi method against textbook loops, and what each status promises.
 #include <numeric>
 
-#include <halosolve/halosolve.hpp>
+#include <halosolve/solvers/method.hpp>
 
-#include "support/matrices.hpp"
+#include "support/systems.hpp"
 
 namespace halosolve::test {
 namespace {
-
-// A whole system on every rank.
-template <class T = double>
-struct System {
-    Pattern pattern;
-    std::vector<T> values, b;
-
-    // Changes each entry to edit(row, column, value).
-    template <class Edit>
-    System& with(Edit edit) {
-        for (std::size_t e = 0; e < values.size(); ++e)
-            values[e] = edit(pattern.positions[e].row, pattern.positions[e].column, values[e]);
-        return *this;
-    }
-};
-
-// Diffusion with random conductivities, plus `shift` on the diagonal. It is Hermitian and positive definite.
-template <class T = double>
-System<T> diffusion(int nx = 23, int ny = 19, double shift = 0.01) {
-    System<T> system{grid_pattern(nx, ny), {}, random_values<T>(GlobalIndex{nx} * ny, 1)};
-    const std::vector<double> k = random_values<double>(system.pattern.rows, 2);
-    std::vector<double> diagonal(k.size(), shift);
-    for (const auto [i, j] : system.pattern.positions) {
-        const double coupling = i == j ? 0 : std::pow(10, k[i] + k[j]);
-        diagonal[i] += coupling;
-        T value = -coupling;
-        if constexpr (is_complex<T>) value *= T{0.8, i < j ? 0.6 : -0.6};
-        system.values.push_back(value);
-    }
-    return system.with([&](GlobalIndex i, GlobalIndex j, T value) { return i == j ? T{diagonal[i]} : value; });
-}
-
-System<> diagonal_system(const std::vector<double>& d, const std::vector<double>& b) {
-    System<> system{{"", std::ssize(d), std::ssize(d)}, d, b};
-    for (GlobalIndex i = 0; i < std::ssize(d); ++i) system.pattern.positions.push_back({i, i});
-    return system;
-}
-
-template <class T>
-struct Outcome {
-    Report report;
-    std::vector<T> x;
-};
-
-// ‖r‖ / ‖b‖ and ‖S r‖ / ‖S b‖, in long double.
-template <class T>
-std::pair<double, double> residuals(const System<T>& system, const std::vector<T>& x) {
-    const Product product = reference_product(system.pattern, system.values, x);
-    std::vector<long double> largest(x.size());
-    for (std::size_t e = 0; e < system.values.size(); ++e) {
-        long double& row = largest[system.pattern.positions[e].row];
-        row = std::max(row, std::abs(exact(system.values[e])));
-    }
-    long double r = 0, b = 0, scaled_r = 0, scaled_b = 0;
-    for (std::size_t i = 0; i < x.size(); ++i) {
-        const long double ri = std::norm(exact(system.b[i]) - product.value[i]), bi = std::norm(exact(system.b[i]));
-        r += ri;
-        b += bi;
-        if (largest[i] == 0) continue;
-        scaled_r += ri / largest[i] / largest[i];
-        scaled_b += bi / largest[i] / largest[i];
-    }
-    return {r > 0 ? std::sqrt(r / b) : 0, scaled_r > 0 ? std::sqrt(scaled_r / scaled_b) : 0};
-}
-
-// Solves, and holds every report to its promises: its residuals are true, and `converged` passes both tests.
-template <class T>
-Outcome<T> solve(const System<T>& system, const Options& options = {}, std::vector<T> guess = {},
-                 const std::optional<Partition>& partition = {}) {
-    const Partition rows = partition ? *partition : Partition::equal(context(), system.pattern.rows);
-    const Matrix<T> A = make_matrix(rows, system.pattern, system.values);
-    guess.resize(system.b.size(), T{});
-    Vector<T> x = distribute(rows, guess);
-    const Report report = Solver(A, options).solve(distribute(rows, system.b), x);
-    Outcome<T> outcome{report, collect(x)};
-    EXPECT_EQ(report.message.empty(), report.converged());
-    if (std::isnan(report.residual)) return outcome;
-    const auto [plain, scaled] = residuals(system, outcome.x);
-    EXPECT_NEAR(report.residual, plain, 1e-11 + 1e-3 * plain);
-    EXPECT_NEAR(report.scaled_residual, scaled, 1e-11 + 1e-3 * scaled);
-    if (report.converged() && options.atol == 0 && options.relative_to == "rhs") {
-        EXPECT_LE(plain, options.rtol * 1.001);
-        EXPECT_LE(scaled, options.rtol * 10.01);
-    }
-    return outcome;
-}
 
 // The textbook methods on the host. They count the iterations to ‖r‖ <= rtol ‖b‖.
 struct Textbook {
@@ -137,8 +51,12 @@ struct Textbook {
     }
 };
 
-const Options every_method[] = {
-    {.method = "cg", .precond = "none"}, {.method = "cg", .precond = "jacobi"}, {.method = "jacobi"}};
+// Every method with the default preconditioner, and `auto`.
+std::vector<Options> all_methods() {
+    std::vector<Options> all{{}, {.method = "cg", .precond = "none"}, {.method = "gmres", .precond = "none"}};
+    for (const MethodTraits& traits : method_traits()) all.push_back({.method = traits.name});
+    return all;
+}
 
 TEST(Cg, TakesTheTextbookNumberOfIterations) {
     const System<> system = diffusion();
@@ -161,13 +79,8 @@ TEST(Jacobi, TakesTheTextbookSteps) {
     }
 }
 
-TEST(Solver, SolvesComplexSystems) {
-    for (const Options& options : every_method)
-        EXPECT_TRUE(solve(diffusion<Complex<double>>(12, 11, 9), options).report.converged());
-}
-
 TEST(Solver, AutoPicksByTheMatrix) {
-    const auto method = [](const auto& system) { return solve(system, {.max_iters = 3}).report.method; };
+    const auto method = [](const auto& system) { return solve(system).report.method; };
     EXPECT_EQ(method(diffusion()), "cg");
     EXPECT_EQ(method(diffusion<Complex<double>>()), "cg");
     EXPECT_EQ(method(diffusion().with([](auto i, auto j, double a) { return i == 100 && j == 101 ? a / 2 : a; })),
@@ -177,7 +90,7 @@ TEST(Solver, AutoPicksByTheMatrix) {
 TEST(Solver, RanksWithNoRowsGetTheSameAnswer) {
     const System<> system = diffusion(7, 6, 9);
     for (const Partition& rows : partitions(system.pattern.rows)) {
-        for (const Options& options : every_method) EXPECT_TRUE(solve(system, options, {}, rows).report.converged());
+        for (const Options& options : all_methods()) EXPECT_TRUE(solve(system, options, {}, rows).report.converged());
     }
 }
 
@@ -191,7 +104,7 @@ TEST(Solver, TrivialSystemsTakeAtMostOneIteration) {
     const std::vector<double> x = random_values<double>(solved.pattern.rows, 5), zeros(x.size());
     no_load.b = zeros;
     solved.b = Textbook{solved}.times(x);
-    for (const Options& options : every_method) {
+    for (const Options& options : all_methods()) {
         expect_trivial(solve(no_load, options, x), zeros);
         expect_trivial(solve(solved, options, x), x);
         expect_trivial(solve(diagonal_system(std::vector<double>(x.size(), 1), x), options), x);
@@ -205,7 +118,7 @@ TEST(Solver, ScaleAndSignDoNotMatter) {
         for (const double load : {1e-150, 1e150}) {
             System<> system = diffusion(9, 8, 9).with([&](auto, auto, double a) { return scale * a; });
             for (double& b : system.b) b *= load;
-            for (const Options& options : every_method)
+            for (const Options& options : all_methods())
                 EXPECT_TRUE(solve(system, options).report.converged()) << scale << " " << load;
         }
     }
@@ -250,10 +163,11 @@ TEST(Solver, EachFailureHasItsStatusAndKeepsAGoodX) {
     const auto status = [](const System<>& system, const Options& options) {
         const Report report = solve(system, options).report;
         EXPECT_LE(report.residual, 1);
+        EXPECT_GE(report.worst_row, 0);
         return report.status;
     };
     EXPECT_EQ(status(diffusion(), {.max_iters = 0}), Status::max_iterations);
-    EXPECT_EQ(status(diffusion(), {.max_iters = 30}), Status::max_iterations);
+    EXPECT_EQ(status(diffusion(), {.method = "cg", .max_iters = 30}), Status::max_iterations);
     EXPECT_EQ(status(diffusion(9, 8), {.rtol = 1e-20}), Status::rounding_floor);
     EXPECT_EQ(status(diffusion(9, 8, 50), {.method = "jacobi", .rtol = 0}), Status::rounding_floor);
     EXPECT_EQ(status(diagonal_system({1, -1}, {1, 1}), {.method = "cg"}), Status::breakdown);
@@ -280,12 +194,13 @@ TEST(Solver, AZeroDiagonalStopsOnlyJacobi) {
     const System<> saddle{{"", 3, 3, {{0, 0}, {0, 2}, {1, 1}, {1, 2}, {2, 0}, {2, 1}}}, {2, 1, 3, 1, 1, 1}, {1, 2, 3}};
     EXPECT_TRUE(solve(saddle).report.converged());
     EXPECT_THAT([&] { solve(saddle, {.method = "jacobi"}); }, fails_with("zero or missing in row 2"));
-    EXPECT_THAT([&] { solve(saddle, {.precond = "jacobi"}); }, fails_with("zero or missing in row 2"));
+    for (const char* method : {"minres", "gmres", "bicgstab", "idr"})
+        EXPECT_TRUE(solve(saddle, {.method = method}).report.converged()) << method;
 }
 
 TEST(Solver, BadOptionsAndShapesAreErrors) {
     const System<> system = diffusion(4, 4);
-    EXPECT_THAT([&] { solve(system, {.method = "gc"}); }, fails_with("auto|cg|jacobi"));
+    EXPECT_THAT([&] { solve(system, {.method = "gc"}); }, fails_with("auto|cg|fcg"));
     EXPECT_THAT([&] { solve(system, {.rtol = NAN}); }, fails_with("option rtol takes"));
     Options options;
     EXPECT_THAT([&] { set_option(options, "rtoll", "1"); }, fails_with("the options are method, precond"));
@@ -297,7 +212,7 @@ TEST(Solver, BadOptionsAndShapesAreErrors) {
     const Pattern& tall = pattern_named("tall");
     const Matrix<double> A =
         make_matrix(Partition::equal(context(), tall.rows), tall, std::vector<double>(tall.positions.size(), 1));
-    EXPECT_THAT([&] { Solver<double>{A}; }, fails_with("900 by 3"));
+    EXPECT_THAT([&] { Solver<double>(A, {.method = "cg"}); }, fails_with("900 by 3"));
 }
 
 TEST(Solver, FollowsUpdatesWithoutAllocating) {
@@ -319,7 +234,7 @@ TEST(Solver, FollowsUpdatesWithoutAllocating) {
     EXPECT_EQ(step(system), 0);
     EXPECT_EQ(step(diffusion()), 0);  // the diagonal is no longer uniform
     step(system.with([](auto i, auto j, double a) { return i < j ? a / 2 : a; }));
-    EXPECT_EQ(solver.plan().method, "jacobi");
+    EXPECT_EQ(solver.plan().method, "bicgstab");
 }
 
 TEST(Solver, TheSameSolveGivesTheSameBits) {

@@ -1,0 +1,45 @@
+#include "progress_line.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace halosolve::cli {
+namespace {
+
+// mpirun gives its ranks a pipe, and passes what they write to its own standard error.
+bool goes_to_a_terminal() {
+    if (isatty(STDERR_FILENO)) return true;
+    if (!std::getenv("OMPI_COMM_WORLD_RANK")) return false;
+    std::error_code unreadable;
+    const auto target = [&](const std::string& process) {
+        return std::filesystem::read_symlink("/proc/" + process + "/fd/2", unreadable).string();
+    };
+    const std::string launchers = target(std::to_string(getppid()));
+    return target("self").starts_with("pipe:") && (launchers.starts_with("/dev/pts/") || launchers.starts_with("/dev/tty"));
+}
+
+}  // namespace
+
+ProgressLine::ProgressLine(const Context& context, Options& options) {
+    if (context.rank() != 0 || !goes_to_a_terminal()) return;
+    options.monitor = [this](Offset iteration, double residual) {
+        if (Clock::now() >= next_) show(iteration, residual);
+        return true;
+    };
+}
+
+ProgressLine::~ProgressLine() {
+    if (shown_) std::fputs("\r\x1b[K", stderr);
+}
+
+void ProgressLine::show(Offset iteration, double residual) {
+    const std::chrono::duration<double> elapsed = Clock::now() - start_;
+    std::fputs(fmt::format("\r\x1b[K  iteration {}, residual {:.2e}, {:.0f} s", iteration, residual, elapsed.count()).c_str(), stderr);
+    next_ = Clock::now() + std::chrono::milliseconds(200);
+    shown_ = true;
+}
+
+}  // namespace halosolve::cli

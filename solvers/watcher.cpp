@@ -1,0 +1,42 @@
+#include <halosolve/solvers/watcher.hpp>
+
+#include <cmath>
+
+#include <halosolve/kernels/sums.hpp>
+
+namespace halosolve {
+
+void Watcher::begin_attempt(const Recipe& recipe, Offset iterations, double excess) {
+    recipe_ = &recipe;
+    milestone_ = excess;
+    milestone_at_ = iterations;
+    verdict_.reset();
+}
+
+void Watcher::calibrate(double relative, double excess) {
+    relative_ = relative;
+    excess_ = excess;
+}
+
+bool Watcher::look(const Progress& progress) {
+    bool wanted = true;
+    for (Offset i = std::ssize(history_); i <= progress.iterations; ++i) {
+        const double norm = std::sqrt(progress.history[i % Progress::history_size]);
+        history_.push_back(relative_ * norm);
+        if (wanted && options_.monitor) wanted = options_.monitor(i, history_.back());
+        if (excess_ * norm * recipe_->gain <= milestone_) {
+            milestone_ = excess_ * norm;
+            milestone_at_ = i;
+        }
+    }
+    if (recipe_->patience && progress.iterations - milestone_at_ > *recipe_->patience) verdict_ = Status::stagnated;
+
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    const bool late = options_.max_seconds > 0 && elapsed.count() > options_.max_seconds;
+    const Sums<int, 2> votes = context_.communicator().sum(Sums<int, 2>{{late ? 1 : 0, wanted ? 0 : 1}});
+    if (votes[0] > 0) verdict_ = Status::max_seconds;
+    if (votes[1] > 0) verdict_ = Status::stopped;
+    return !verdict_;
+}
+
+}  // namespace halosolve
