@@ -98,6 +98,12 @@ struct FindFailure {
     }
 };
 
+template <class T>
+struct Size {
+    const T* values;
+    HALOSOLVE_HD Max<double> operator()(Offset p) const { return {magnitude(values[p])}; }
+};
+
 // The first position with each sign.
 struct Signs {
     First zero, positive, negative;
@@ -142,13 +148,13 @@ bool has_weak_diagonal(const Matrix<T>& A) {
 template <class T>
 class Incomplete final : public TriangularPreconditioner<T> {
 public:
-    Incomplete(const PreconditionerSetup<T>& setup, bool cholesky)
+    Incomplete(const PreconditionerSetup<T>& setup, bool cholesky, bool match = false)
         : TriangularPreconditioner<T>(setup.A,
                                       {.ordering = setup.options.ordering,
                                        .upper = cholesky || setup.hermitian ? UpperPart::adjoint : UpperPart::own,
                                        .definite = setup.hermitian,
                                        .overlap = setup.options.overlap,
-                                       .match = !cholesky && !setup.hermitian && has_weak_diagonal(setup.A)}),
+                                       .match = match}),
           cholesky_(cholesky) {}
 
     void refresh() override {
@@ -165,6 +171,12 @@ public:
                     cholesky_ ? "ic" : "ilu", this->global_row(failure.index));
             }
         });
+    }
+
+    // How much the solves amplify, on the worst rank, straight after a refresh() of ILU with its own U. Collective.
+    double growth() {
+        const Max<double> largest = for_each(this->context().stream(), this->size(), Size<T>{this->work().data()});
+        return this->context().communicator().max(largest.value);
     }
 
 private:
@@ -202,7 +214,20 @@ private:
 
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_ilu(const PreconditionerSetup<T>& setup) {
-    return std::make_unique<Incomplete<T>>(setup, false);
+    if (setup.hermitian || !has_weak_diagonal(setup.A)) return std::make_unique<Incomplete<T>>(setup, false);
+    // A matching usually helps. Where its factors are unstable, those of the given order are taken if they are less so.
+    auto matched = std::make_unique<Incomplete<T>>(setup, false, true);
+    matched->refresh();
+    const double growth = matched->growth();
+    if (growth * negligible<T> < 1) return matched;
+    auto plain = std::make_unique<Incomplete<T>>(setup, false);
+    try {
+        plain->refresh();
+    } catch (const Error& error) {
+        if (error.cause() != Cause::input) throw;
+        return matched;  // the given order breaks down
+    }
+    return plain->growth() < growth ? std::move(plain) : std::move(matched);
 }
 
 template <class T>

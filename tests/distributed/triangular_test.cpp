@@ -3,8 +3,11 @@
 #include <numeric>
 #include <set>
 
+#include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/io/read.hpp>
 #include <halosolve/kernels/level_schedule.hpp>
 #include <halosolve/solvers/preconditioners/matching.hpp>
+#include <halosolve/solvers/solver.hpp>
 
 #include "support/preconditioners.hpp"
 
@@ -178,6 +181,24 @@ TEST(Incomplete, PermutesRowsWhereTheDiagonalIsMissing) {
     for (int i = 0; i < A.n; ++i) cycle(i, (i + 4) % A.n) = 1;
     const Square actual = applied<Complex<double>>("ilu", equal(A.n), cycle * A, with("auto", 100));
     EXPECT_TRUE(close(actual, (cycle * A).inverse(), tolerance<double>));
+}
+
+// The first needs the matching. The second has unstable factors with it, and needs the given order.
+TEST(Incomplete, KeepsAMatchingOnlyWhereItsFactorsAreStable) {
+    for (const std::string name : {"tumorAntiAngiogenesis_2", "activsg200_kkt"}) {
+        const auto path = shared_file("matrices/" + name + ".mtx.gz");
+        if (!path) GTEST_SKIP() << "no outside test data";
+        const Matrix<double> A = read_matrix<double>(context(), path->string());
+        Vector<double> b(A.rows()), x(A.rows());
+        multiply(A, distribute(A.rows(), random_values<double>(A.rows().size(), 12)), b);
+        Options options = with("natural", 16);
+        options.method = "gmres";
+        options.precond = "ilu";
+        options.restart = 200;
+        options.rtol = 1e-6;
+        options.max_iters = 2000;
+        EXPECT_TRUE(Solver(A, options).solve(b, x).converged()) << name;
+    }
 }
 
 TEST(Incomplete, StaysFiniteAndDefiniteOnASaddlePointWithAnEmptyRow) {
