@@ -5,6 +5,9 @@ add_executable(bench_operations)
 halosolve_add_files(bench_operations ${operations})
 target_link_libraries(bench_operations PRIVATE halosolve fmt::fmt CLI11::CLI11 $<$<BOOL:${with_cuda}>:CUDA::cublas>)
 
+add_executable(bench_methods methods.cpp)
+target_link_libraries(bench_methods PRIVATE halosolve fmt::fmt)
+
 if(with_cuda)
   add_executable(bench_gpu gpu_suite.cuda.cpp ../cli/cusparse_product.cuda.cpp)
   target_include_directories(bench_gpu PRIVATE ../cli)

@@ -1,4 +1,4 @@
-// The product, CG and assembly on one GPU, beside cuSPARSE and cuBLAS in the same run.
+// The product, assembly and the Krylov methods on one GPU, beside cuSPARSE and cuBLAS in the same run.
 //
 //   bench_gpu [--peers peers.tsv] [PROBLEM...]
 //
@@ -15,7 +15,7 @@
 #include <halosolve/io/gallery.hpp>
 
 #include "suite.hpp"
-#include "vendor_cg.hpp"
+#include "vendor_solvers.hpp"
 
 namespace halosolve::bench {
 namespace {
@@ -40,7 +40,9 @@ std::map<std::string, double> read_peers(const std::string& path) {
 struct Timings {
     double product = 0, csr = INFINITY, sell = 0;
     double cg = NAN, vendor_cg = NAN;
-    Offset iterations = 0;
+    Offset iterations = 0, mixed_iterations = 0;
+    double mixed_solve = NAN, vendor_solve = NAN;  // whole solves
+    double bicgstab = NAN, gmres = NAN, vendor_gmres = NAN;
     double packing = 0, update = 0, peak = 0;
 };
 
@@ -88,20 +90,39 @@ Timings measure(const Context& context, const std::string& name) {
         }
     }
 
-    // Ours is a whole solve to 1e-8, with its start and its final check, over its iterations.
-    Solver solver(A, {.precision = "double"});
-    if (solver.plan().method != "cg") return t;
-    t.cg = INFINITY;
-    for (int repeat = 0; repeat < 3; ++repeat) {
-        fill(ours, 0);
-        const Report report = solver.solve(b, ours);
-        if (!report.converged()) throw Error(Cause::system, name + ": " + report.message);
-        t.iterations = report.iterations;
-        t.cg = std::min(t.cg, 1e6 * report.solve_seconds / static_cast<double>(report.iterations));
+    // Ours are whole solves, with their start and their final check. The faster of two counts.
+    const auto solve = [&](const Options& options) {
+        Solver solver(A, options);
+        std::pair<double, Offset> best{INFINITY, 0};
+        for (int repeat = 0; repeat < 2; ++repeat) {
+            fill(ours, 0);
+            const Report report = solver.solve(b, ours);
+            if (!report.converged() && report.iterations < options.max_iters)
+                throw Error(Cause::system, name + ": " + report.message);
+            const double given_up = report.attempts.size() > 1 ? report.setup_seconds : 0;
+            best = std::min(best, {1e6 * (report.solve_seconds + given_up), report.iterations});
+            if (given_up > 0) break;  // the solver would now start from its second attempt
+        }
+        return best;
+    };
+    const auto per_iteration = [](std::pair<double, Offset> run) {
+        return run.first / static_cast<double>(run.second);
+    };
+    VendorSolvers vendor(stream, csr, best_csr, problem.b);
+    if (plan_solver(A).front().method != "cg") {
+        t.bicgstab = per_iteration(solve({.method = "bicgstab"}));
+        t.gmres = per_iteration(solve({.method = "gmres", .max_iters = 150}));
+        t.vendor_gmres = microseconds(context, [&] { vendor.gmres_cycle(30); }) / 30;
+        return t;
     }
-    constexpr int iterations = 50;
-    VendorCg vendor(stream, csr, best_csr, problem.b);
-    t.vendor_cg = microseconds(context, [&] { vendor.run(iterations); }) / iterations;
+    const auto in_double = solve({.method = "cg"});
+    t.cg = per_iteration(in_double);
+    t.iterations = in_double.second;
+    std::tie(t.mixed_solve, t.mixed_iterations) = solve({.method = "cg", .precision = "mixed"});
+    vendor.cg(0.9);  // to warm up
+    Offset iterations = 0;
+    t.vendor_solve = 1e6 * time_seconds(context, [&] { iterations = vendor.cg(1e-8); });
+    t.vendor_cg = per_iteration({t.vendor_solve, iterations});
     return t;
 }
 
@@ -120,20 +141,32 @@ int run(int argc, char** argv) {
                context.stream().device().name);
     fmt::print("{:15}{:>8}{:>8}{:>8}{:>6} |{:>8}{:>8}{:>8}{:>6}{:>6} |{:>8}{:>6}{:>7}{:>6}\n", "problem", "product",
                "CSR", "SELL", "ratio", "CG", "vendor", "peers", "ratio", "its", "packing", "", "update", "peak");
-    Ratios product, large_cg, small_cg;
+    Ratios product, large_cg, small_cg, mixed;
+    std::string solves;
     for (const std::string& name : problems) {
         const Timings t = measure(context, name);
         const double cusparse = std::min(t.csr, t.sell), peer = peers.contains(name) ? peers.at(name) : NAN;
         const double cg_ratio = std::fmin(t.vendor_cg, peer) / t.cg;
         fmt::print(
-            "{:15}{:8.1f}{:8.1f}{:8.1f}{:6.2f} |{:8.1f}{:8.1f}{:8.1f}{:6.2f}{:6} |{:8.0f}{:6.1f}{:7.1f}{:6.2f}\n", name,
-            t.product, t.csr, t.sell, cusparse / t.product, t.cg, t.vendor_cg, peer, cg_ratio, t.iterations, t.packing,
-            t.packing / cusparse, t.update / cusparse, t.peak);
+            "{:15}{:8.1f}{:8.1f}{:8.1f}{:6.2f} |{:>8.1f}{:>8.1f}{:>8.1f}{:>6.2f}{:6} |{:8.0f}{:6.1f}{:7.1f}{:6.2f}\n",
+            name, t.product, t.csr, t.sell, cusparse / t.product, t.cg, t.vendor_cg, peer, cg_ratio, t.iterations,
+            t.packing, t.packing / cusparse, t.update / cusparse, t.peak);
         std::fflush(stdout);
         const bool small = std::find(small_problems.begin(), small_problems.end(), name) != small_problems.end();
         if (!small) product.add(name, cusparse / t.product);
         (small ? small_cg : large_cg).add(name, cg_ratio);
+        if (!small) mixed.add(name, t.vendor_solve / t.mixed_solve);
+        solves +=
+            t.iterations > 0
+                ? fmt::format("{:15} mixed CG {:7.1f} ms in {} iterations; vendor CG {:7.1f} ms; {:.2f}x\n", name,
+                              t.mixed_solve / 1e3, t.mixed_iterations, t.vendor_solve / 1e3,
+                              t.vendor_solve / t.mixed_solve)
+                : fmt::format(
+                      "{:15} an iteration of BiCGStab {:.1f} us; of GMRES(30) {:.1f} us, vendor {:.1f} us; {:.2f}x\n",
+                      name, t.bicgstab, t.gmres, t.vendor_gmres, t.vendor_gmres / t.gmres);
     }
+    fmt::print("{}", solves);
+    mixed.print("mixed CG to the solution, large problems");
     product.print("product, large problems");
     large_cg.print("CG iteration, large problems");
     small_cg.print("CG iteration, small problems");

@@ -7,9 +7,8 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <halosolve/distribution/timing.hpp>
 #include <halosolve/storage/buffer.hpp>
-
-#include "timing.hpp"
 
 namespace halosolve::bench {
 namespace {

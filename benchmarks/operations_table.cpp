@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
+#include <halosolve/distribution/timing.hpp>
 #include <halosolve/storage/fail.hpp>
 
 #include "operations.hpp"
-#include "timing.hpp"
 
 namespace halosolve::bench {
 namespace {

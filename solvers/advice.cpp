@@ -1,21 +1,28 @@
-#include <halosolve/solvers/advice.hpp>
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include <halosolve/solvers/advice.hpp>
 #include <halosolve/solvers/method.hpp>
 
 namespace halosolve {
 namespace {
 
+constexpr const char* singular =
+    "A is probably singular and b outside its range: give the null space, or use method lsqr";
+
 const char* what_happened(Status status) {
     switch (status) {
-        case Status::max_iterations: return "reached max-iters";
-        case Status::max_seconds: return "reached max-seconds";
-        case Status::stopped: return "was stopped by the monitor";
-        case Status::breakdown: return "broke down";
-        default: return to_string(status);
+        case Status::max_iterations:
+            return "reached max-iters";
+        case Status::max_seconds:
+            return "reached max-seconds";
+        case Status::stopped:
+            return "was stopped by the monitor";
+        case Status::breakdown:
+            return "broke down";
+        default:
+            return to_string(status);
     }
 }
 
@@ -31,11 +38,14 @@ std::string what_to_try(const Report& report, const Facts& facts, const Options&
     }
     if (facts.own_preconditioner || !facts.stored) return "; " + more + "try a stronger preconditioner";
     if (options.precond != "auto") return "; " + more + "try precond auto";
-    const auto solved_directly = [](const AttemptReport& attempt) { return attempt.precond == "direct" && attempt.iterations > 0; };
+    const auto solved_directly = [](const AttemptReport& attempt) {
+        return attempt.precond == "direct" && attempt.iterations > 0;
+    };
     if (std::any_of(report.attempts.begin(), report.attempts.end(), solved_directly)) {
-        return "; a direct solve failed too, so A is probably singular and b outside its range: give the null space, or use method lsqr";
+        return "; a direct solve failed too, so " + std::string(singular);
     }
-    return "; " + more + (options.direct == "off" ? "allow the direct solve" : "raise direct-mb so that the direct solve fits") +
+    return "; " + more +
+           (options.direct == "off" ? "allow the direct solve" : "raise direct-mb so that the direct solve fits") +
            ", or use a preconditioner made for this problem";
 }
 
@@ -47,10 +57,13 @@ std::string explain_failure(const Report& report, const Facts& facts, const Opti
     }
     const std::string row = fmt::format("the worst row is {} (counting from 0)", report.worst_row);
     if (report.status == Status::rounding_floor) {
-        return fmt::format("rounding keeps the residual at {:.1e}, or {:.1e} row-scaled, where the backward error is {:.1e}; {}; raise rtol",
-                           report.residual, report.scaled_residual, report.backward_error, row);
+        return fmt::format(
+            "rounding keeps the residual at {:.1e}, or {:.1e} row-scaled, where the backward error is {:.1e}; {}; {}",
+            report.residual, report.scaled_residual, report.backward_error, row,
+            report.residual < 1e-3 ? "raise rtol" : singular);
     }
-    const std::string who = report.attempts.size() > 1 ? fmt::format("none of {} attempts worked; the last, {},", report.attempts.size(), report.method)
+    const std::string who = report.attempts.size() > 1 ? fmt::format("none of {} attempts worked; the last, {},",
+                                                                     report.attempts.size(), report.method)
                                                        : report.method;
     return fmt::format("{} {}; {}{}", who, what_happened(report.status), row, what_to_try(report, facts, options));
 }

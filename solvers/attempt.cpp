@@ -1,6 +1,5 @@
-#include <halosolve/solvers/attempt.hpp>
-
 #include <halosolve/kernels/blas.hpp>
+#include <halosolve/solvers/attempt.hpp>
 #include <halosolve/solvers/preconditioner.hpp>
 #include <halosolve/solvers/working_system.hpp>
 
@@ -11,14 +10,19 @@ namespace {
 Scaling choose_scaling(const Recipe& recipe) {
     const MethodTraits& traits = traits_of(recipe.method);
     const bool jacobi = recipe.precond == "jacobi", mixed = recipe.precision == "mixed";
-    return {.rows = recipe.scale_rows, .symmetric = mixed && traits.hermitian && recipe.precond != "none", .columns = jacobi && traits.right};
+    return {.rows = recipe.scale_rows,
+            .symmetric = mixed && traits.hermitian && recipe.precond != "none",
+            .columns = jacobi && traits.right};
 }
 
 template <class T, class W>
 class AttemptIn final : public Attempt<T> {
 public:
-    AttemptIn(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis, Operator<W>* M, const Options& options) : options_(options) {
+    AttemptIn(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis, Operator<W>* M,
+              const Options& options)
+        : options_(options) {
         options_.restart = recipe.restart;
+        options_.overlap = recipe.overlap;
         const Communicator& communicator = A.context().communicator();
         const Scaling scaling = choose_scaling(recipe);
         communicator.agree([&] { system_.emplace(A, analysis, scaling); });
@@ -41,7 +45,9 @@ public:
         runner_->refresh();
     }
 
-    double norm_of(const Vector<Wide<T>>& r, double plain_norm) const override { return system_->norm_of(r, plain_norm); }
+    double norm_of(const Vector<Wide<T>>& r, double plain_norm) const override {
+        return system_->norm_of(r, plain_norm);
+    }
 
     void begin(const Vector<Wide<T>>& r, double factor, bool resume) override {
         system_->take_residual(r, factor, method().r);

@@ -1,10 +1,9 @@
-#include <halosolve/solvers/recipes.hpp>
-
 #include <algorithm>
 #include <cmath>
 
 #include <halosolve/solvers/method.hpp>
 #include <halosolve/solvers/preconditioners/direct.hpp>
+#include <halosolve/solvers/recipes.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
@@ -29,6 +28,8 @@ public:
         if (wants_mixed_precision()) {
             recipes_.insert(recipes_.begin(), recipes_.front());
             recipes_[0].precision = "mixed";
+            recipes_[0].needs_definite = traits_of(recipes_[0].method).hermitian;
+            if (!recipes_[0].patience) recipes_[0].patience = per_root_of_rows(8, 400, 5000);
             recipes_[1].reason = "float did not get there";
         }
         return std::move(recipes_);
@@ -45,7 +46,8 @@ private:
         const std::string &method = options_.method, precond = fixed_preconditioner().value_or("none");
         const bool square = facts_.rows == facts_.columns;
         if (!square && method != "auto" && method != "lsqr") {
-            bad_input_everywhere("the matrix is {} by {}, and {} needs a square one; use lsqr", facts_.rows, facts_.columns, method);
+            bad_input_everywhere("the matrix is {} by {}, and {} needs a square one; use lsqr", facts_.rows,
+                                 facts_.columns, method);
         }
         if (facts_.own_preconditioner && options_.precond != "auto") {
             bad_input_everywhere("both a preconditioner of your own and precond {} were given", options_.precond);
@@ -54,27 +56,35 @@ private:
             bad_input_everywhere("{} needs a stored matrix; with an operator, give a preconditioner of your own",
                                  method == "jacobi" ? method : precond);
         }
-        if ((method == "lsqr" || !square) && precond != "none") bad_input_everywhere("lsqr takes no preconditioner, so not {}", precond);
+        if ((method == "lsqr" || !square) && precond != "none")
+            bad_input_everywhere("lsqr takes no preconditioner, so not {}", precond);
         if (method == "jacobi" && precond != "none" && precond != "jacobi") {
             bad_input_everywhere("the Jacobi method takes no preconditioner; for {}, use method richardson", precond);
         }
         if (method == "jacobi" && facts_.zero_diagonal_row) {
-            bad_input_everywhere("the Jacobi method divides by the diagonal, which is zero or missing in row {} (counting from 0); use "
-                                 "method auto or gmres", *facts_.zero_diagonal_row);
+            bad_input_everywhere(
+                "the Jacobi method divides by the diagonal, which is zero or missing in row {} (counting from 0); use "
+                "method auto or gmres",
+                *facts_.zero_diagonal_row);
         }
         if (method != "auto" && facts_.preconditioner_varies && !traits_of(method).flexible) {
-            bad_input_everywhere("the preconditioner varies from call to call, which {} cannot follow; use fcg or fgmres", method);
+            bad_input_everywhere(
+                "the preconditioner varies from call to call, which {} cannot follow; use fcg or fgmres", method);
         }
     }
 
     // Iterations grow about as the square root of the rows at worst, on a 2-D mesh.
     Offset per_root_of_rows(double times, Offset least, Offset most) const {
-        return std::clamp(static_cast<Offset>(times * std::sqrt(static_cast<double>(facts_.rows))), least, std::max(least, most));
+        return std::clamp(static_cast<Offset>(times * std::sqrt(static_cast<double>(facts_.rows))), least,
+                          std::max(least, most));
     }
 
     Recipe& add(const std::string& method, const std::string& precond, const std::string& reason) {
         const bool chosen = options_.method == "auto", hermitian = traits_of(method).hermitian;
-        Recipe recipe{{method, precond, facts_.is_double ? "double" : "float", reason}, options_.restart};
+        Recipe recipe{
+            {method, precond, facts_.is_double ? "double" : "float", reason}, options_.restart, options_.overlap};
+        // What auto falls back on should not lose its strength to the partition.
+        if (chosen && options_.precond == "auto" && facts_.ranks > 1) recipe.overlap = std::max(recipe.overlap, 2);
         recipe.scale_rows = chosen && may_scale_rows(recipe);
         recipe.needs_definite = chosen && hermitian && method != "minres";
         if (chosen) {
@@ -94,16 +104,18 @@ private:
     }
 
     bool may_scale_rows(const Recipe& recipe) const {
-        return options_.scaling == "auto" && facts_.stored && !facts_.own_preconditioner && traits_of(recipe.method).right &&
-               facts_.spread > 100;
+        return options_.scaling == "auto" && facts_.stored && !facts_.own_preconditioner &&
+               traits_of(recipe.method).right && facts_.spread > 100;
     }
 
     void follow_the_options() {
-        const std::string precond = traits_of(options_.method).preconditioned ? fixed_preconditioner().value_or("jacobi") : "none";
+        const std::string precond =
+            traits_of(options_.method).preconditioned ? fixed_preconditioner().value_or("jacobi") : "none";
         Recipe& recipe = add(options_.method, precond, "the method was given");
         if (!may_scale_rows(recipe)) return;
         recipe.until_plain_test = true;
-        add(options_.method, precond, "large rows hid the residual of the others, so the rows are scaled").scale_rows = true;
+        add(options_.method, precond, "large rows hid the residual of the others, so the rows are scaled").scale_rows =
+            true;
     }
 
     void add_long_gmres(const std::string& precond, const std::string& reason) {
@@ -114,7 +126,9 @@ private:
         recipe.patience = std::max<Offset>(*recipe.patience, recipe.restart);
     }
 
-    bool may_solve_directly() const { return options_.direct == "auto" && direct_solve_may_fit(facts_.rows, facts_.nonzeros, options_); }
+    bool may_solve_directly() const {
+        return options_.direct == "auto" && direct_solve_may_fit(facts_.rows, facts_.nonzeros, options_);
+    }
 
     // An iterative attempt that takes much longer than the direct solve would is cut short.
     void add_direct(const std::string& reason) {
@@ -125,7 +139,8 @@ private:
     }
 
     void add_direct_if_hopeless() {
-        if (facts_.zero_diagonal_row && facts_.rows <= 50000) add_direct("the matrix is small, and has zeros on its diagonal");
+        if (facts_.zero_diagonal_row && facts_.rows <= 50000)
+            add_direct("the matrix is small, and has zeros on its diagonal");
     }
 
     std::string symmetry() const { return facts_.is_complex ? "Hermitian" : "symmetric"; }
@@ -138,7 +153,8 @@ private:
         } else {
             add_direct_if_hopeless();
         }
-        add("minres", "jacobi", "the matrix is " + symmetry() + (facts_.one_sign ? ", and may be indefinite" : " and indefinite"));
+        add("minres", "jacobi",
+            "the matrix is " + symmetry() + (facts_.one_sign ? ", and may be indefinite" : " and indefinite"));
         add_direct("it is small enough to factorise");
         add_last_resorts();
     }
@@ -174,12 +190,14 @@ private:
         add_long_gmres(precond, recipes_.empty() ? reason : "GMRES with a long restart cannot break down");
     }
 
-    // By itself only for CG, where reliable updates lose nothing, and where bytes outweigh the extra waits for the host.
+    // By itself only for CG, where reliable updates lose nothing, and where bytes outweigh the extra waits for the
+    // host.
     bool wants_mixed_precision() const {
         const Recipe& first = recipes_.front();
         if (!facts_.is_double || !facts_.stored || facts_.own_preconditioner || first.method == "lsqr") return false;
         if (options_.precision != "auto") return options_.precision == "mixed";
-        return options_.method == "auto" && first.method == "cg" && first.precond == "jacobi" && facts_.nonzeros / facts_.ranks >= 10'000'000;
+        return options_.method == "auto" && first.method == "cg" && first.precond == "jacobi" &&
+               facts_.nonzeros / facts_.ranks >= 10'000'000;
     }
 
     const Facts& facts_;
@@ -189,6 +207,8 @@ private:
 
 }  // namespace
 
-std::vector<Recipe> choose_recipes(const Facts& facts, const Options& options) { return Chooser(facts, options).choose(); }
+std::vector<Recipe> choose_recipes(const Facts& facts, const Options& options) {
+    return Chooser(facts, options).choose();
+}
 
 }  // namespace halosolve

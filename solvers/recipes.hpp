@@ -22,17 +22,17 @@ struct Facts {
 };
 
 struct Recipe : Plan {
-    int restart = 0;
+    int restart = 0, overlap = 0;
     bool scale_rows = false;
-    bool needs_definite = false;     // give up on finding that A is not
-    bool until_plain_test = false;   // give up once only the row-scaled test is left to pass
+    bool needs_definite = false;    // give up on finding that A is not
+    bool until_plain_test = false;  // give up once only the row-scaled test is left to pass
     // Give up after `limit` iterations, or after `patience` in which the residual has not fallen by the factor `gain`.
     std::optional<Offset> limit{}, patience{};
     double gain = 2;
 
     bool same_work(const Recipe& other) const {
-        return method == other.method && precond == other.precond && precision == other.precision && restart == other.restart &&
-               scale_rows == other.scale_rows;
+        return method == other.method && precond == other.precond && precision == other.precision &&
+               restart == other.restart && scale_rows == other.scale_rows;
     }
 };
 

@@ -1,9 +1,8 @@
-#include <halosolve/solvers/refinement.hpp>
-
 #include <cmath>
 #include <limits>
 
 #include <halosolve/kernels/blas.hpp>
+#include <halosolve/solvers/refinement.hpp>
 
 namespace halosolve {
 namespace {
@@ -15,7 +14,8 @@ constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
 Norms tolerances(const Options& options, Norms rhs, Norms first) {
     const Norms base = options.relative_to == "first" ? first : rhs;
     const double rtol = std::max(options.rtol, 1e-100);  // so that iterates can still be compared with 0 asked for
-    return {std::max(rtol * base.plain, options.atol), 10 * std::max(rtol * base.scaled, options.atol / rhs.plain * rhs.scaled)};
+    return {std::max(rtol * base.plain, options.atol),
+            10 * std::max(rtol * base.scaled, options.atol / rhs.plain * rhs.scaled)};
 }
 
 // The power of two that brings a norm near 1. Scaling by it is exact, and keeps the methods' squares in range.
@@ -26,15 +26,26 @@ double ratio(double a, double b) { return a == 0 ? 0 : a / b; }
 }  // namespace
 
 template <class T>
-Refinement<T>::Refinement(SolverState<T>& state, const Vector<T>& b, Norms rhs, Vector<T>& x, Report& report, bool keep_last)
-    : state_(state), b_(b), x_(x), iterate_(state.analysis.x), report_(report), keep_last_(keep_last),
-      watcher_(state.A.context(), state.options, report.history), rhs_(rhs), first_(state.residual.update(b, x)), best_(first_),
-      required_(tolerances(state.options, rhs, first_)), wanted_(required_) {
+Refinement<T>::Refinement(SolverState<T>& state, const Vector<T>& b, Norms rhs, Vector<T>& x, Report& report,
+                          bool keep_last)
+    : state_(state),
+      b_(b),
+      x_(x),
+      iterate_(state.analysis.x),
+      report_(report),
+      keep_last_(keep_last),
+      watcher_(state.A.context(), state.options, report.history),
+      rhs_(rhs),
+      first_(state.residual.update(b, x)),
+      best_(first_),
+      required_(tolerances(state.options, rhs, first_)),
+      wanted_(required_) {
     report.history = {first_.plain / rhs.plain};
     // A warm start must also cut its first residual, or a slow transient on a large offset would never move.
     const double cut = first_.plain / state.options.warm_start_gain;
     if (cut < wanted_.plain && nrm2(x) > 0) {
-        wanted_.plain = std::min(wanted_.plain, std::max(cut, 4 * epsilon<T> * state.residual.rounding_scale(b, x).plain));
+        wanted_.plain =
+            std::min(wanted_.plain, std::max(cut, 4 * epsilon<T> * state.residual.rounding_scale(b, x).plain));
     }
 }
 
@@ -48,9 +59,11 @@ Status Refinement<T>::run(Attempt<T>& attempt, const Recipe& recipe) {
 
     // Where float has stalled, double can still do better.
     const bool ran_out = status == Status::stagnated || status == Status::breakdown || report_.iterations >= budget;
-    if (status == Status::converged || status == Status::least_squares || !ran_out || recipe.precision == "mixed") return status;
+    if (status == Status::converged || status == Status::least_squares || !ran_out || recipe.precision == "mixed")
+        return status;
     if (!judge_rounding().explains_it) return status;
-    return best_.within(required_) ? Status::converged : Status::rounding_floor;  // the cut goes as far as rounding allows
+    return best_.within(required_) ? Status::converged
+                                   : Status::rounding_floor;  // the cut goes as far as rounding allows
 }
 
 // Each pass aims at the reduction that is still missing. The method then goes on from the true residual if its own was
@@ -68,21 +81,24 @@ Status Refinement<T>::run_passes(Attempt<T>& attempt, const Recipe& recipe, Offs
         if (end.stop == Stop::least_squares && is_least_squares_solution()) return Status::least_squares;
         if (watcher_.verdict()) return *watcher_.verdict();
         if (end.stop == Stop::indefinite) {
-            found_indefinite_ = true;
+            found_indefinite_ = recipe.precision != "mixed";  // rounding to float alone can make it so
             return Status::breakdown;
         }
         if (iterations >= limit) {
-            return now.plain > 1e5 * first_.plain && now.scaled > 1e5 * first_.scaled ? Status::diverged : Status::max_iterations;
+            return now.plain > 1e5 * first_.plain && now.scaled > 1e5 * first_.scaled ? Status::diverged
+                                                                                      : Status::max_iterations;
         }
         if (recipe.until_plain_test && now.plain <= wanted_.plain && excess > 10) return Status::stagnated;
 
         const double norm = attempt.norm_of(r, now.plain);
-        const bool went_well = end.stop == Stop::reached || (end.stop == Stop::cycle_ended && end.squared < (1 - 1e-9) * end.peak);
+        const bool went_well =
+            end.stop == Stop::reached || (end.stop == Stop::cycle_ended && end.squared < (1 - 1e-9) * end.peak);
         const bool trusted = went_well && norm * factor <= 2 * std::sqrt(end.squared);
         if (pass > 0 && !trusted) {
             fruitless = least_excess > excess_at_start / 2 ? fruitless + 1 : 0;
             const bool double_is_better = recipe.precision == "mixed" && attempt.resumes();
-            if (fruitless == 2 || double_is_better) return end.stop == Stop::breakdown ? Status::breakdown : Status::stagnated;
+            if (fruitless == 2 || double_is_better)
+                return end.stop == Stop::breakdown ? Status::breakdown : Status::stagnated;
         }
         const bool resume = trusted && attempt.resumes();
         if (!resume) {
@@ -112,10 +128,11 @@ Status Refinement<T>::run_passes(Attempt<T>& attempt, const Recipe& recipe, Offs
 // An iterate that passes the plain test beats one that does not. LSQR goes by the plain residual, which it minimises.
 template <class T>
 Norms Refinement<T>::measure_iterate(const Recipe& recipe) {
-    state_.null_space.remove_from(iterate_);
+    if (state_.null_space.dimension() > 0) state_.null_space.remove_from(iterate_);
     const Norms now = state_.residual.update(b_, iterate_);
     const auto rank = [&](Norms norms) { return std::pair(norms.plain > required_.plain, norms.excess_over(wanted_)); };
-    const bool lower = recipe.method == "lsqr" ? now.plain <= best_.plain * (1 + 16 * epsilon<T>) : rank(now) < rank(best_);
+    const bool lower =
+        recipe.method == "lsqr" ? now.plain <= best_.plain * (1 + 16 * epsilon<T>) : rank(now) < rank(best_);
     residual_is_of_x_ = now.finite() && (lower || keep_last_ || now.within(wanted_));
     if (residual_is_of_x_) {
         best_ = now;

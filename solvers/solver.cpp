@@ -1,6 +1,4 @@
 // Keeps the attempt that is set up, and moves on to the next recipe when one fails.
-#include <halosolve/solvers/solver.hpp>
-
 #include <cmath>
 #include <optional>
 
@@ -10,6 +8,7 @@
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/solvers/advice.hpp>
 #include <halosolve/solvers/refinement.hpp>
+#include <halosolve/solvers/solver.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
@@ -18,12 +17,14 @@ namespace {
 // Ranks with different options would stop at different times, and hang.
 void require_same_options(const Communicator& communicator, const Options& options) {
     std::vector<std::string> on_first_rank;
-    for (const OptionInfo& option : option_table()) communicator.broadcast(on_first_rank.emplace_back(option.get(options)), 0);
+    for (const OptionInfo& option : option_table())
+        communicator.broadcast(on_first_rank.emplace_back(option.get(options)), 0);
     communicator.agree([&] {
         validate(options);
         auto expected = on_first_rank.begin();
         for (const OptionInfo& option : option_table()) {
-            if (option.get(options) != *expected) bad_input("option {} is {} on rank 0, but {} on another", option.name, *expected, option.get(options));
+            if (option.get(options) != *expected)
+                bad_input("option {} is {} on rank 0, but {} on another", option.name, *expected, option.get(options));
             ++expected;
         }
     });
@@ -41,16 +42,26 @@ Facts analyze(SolverState<T>& state, const Operator<T>* preconditioner) {
     const LinearMap<T>& A = state.A;
     Analysis<T>& analysis = state.analysis;
     analysis.update(A);
-    return {.rows = A.rows().size(), .columns = A.columns().size(), .nonzeros = A.matrix() ? A.matrix()->nonzeros() : 0,
-            .ranks = A.context().ranks(), .scalar_bytes = sizeof(T), .stored = A.matrix() != nullptr,
-            .is_double = sizeof(Real<T>) == sizeof(double), .is_complex = is_complex<T>, .hermitian = analysis.hermitian,
-            .one_sign = analysis.one_sign, .spread = analysis.spread, .zero_diagonal_row = analysis.zero_diagonal_row,
-            .own_preconditioner = preconditioner != nullptr, .preconditioner_varies = preconditioner && preconditioner->varies()};
+    return {.rows = A.rows().size(),
+            .columns = A.columns().size(),
+            .nonzeros = A.matrix() ? A.matrix()->nonzeros() : 0,
+            .ranks = A.context().ranks(),
+            .scalar_bytes = sizeof(T),
+            .stored = A.matrix() != nullptr,
+            .is_double = sizeof(Real<T>) == sizeof(double),
+            .is_complex = is_complex<T>,
+            .hermitian = analysis.hermitian,
+            .one_sign = analysis.one_sign,
+            .spread = analysis.spread,
+            .zero_diagonal_row = analysis.zero_diagonal_row,
+            .own_preconditioner = preconditioner != nullptr,
+            .preconditioner_varies = preconditioner && preconditioner->varies()};
 }
 
 // Whether another method could do better.
 bool worth_going_on(Status status) {
-    return status == Status::max_iterations || status == Status::stagnated || status == Status::diverged || status == Status::breakdown;
+    return status == Status::max_iterations || status == Status::stagnated || status == Status::diverged ||
+           status == Status::breakdown;
 }
 
 }  // namespace
@@ -59,22 +70,26 @@ template <class T>
 class Solver<T>::Engine {
 public:
     Engine(const LinearMap<T>& A, const Options& options, const Extras<T>& extras)
-        : context_(A.context()), preconditioner_(extras.preconditioner), null_space_given_(!extras.null_space.empty()) {
+        : context_(A.context()), preconditioner_(extras.preconditioner) {
         setup_seconds_ = time_seconds(context_, [&] {
             state_ = make_state(A, options);
-            if (null_space_given_) state_->null_space.set(extras.null_space, extras.left_null_space);
+            if (!extras.null_space.empty() || !extras.left_null_space.empty())
+                state_->null_space.set(extras.null_space, extras.left_null_space);
             set_up();
         });
     }
 
-    void refresh() { setup_seconds_ = time_seconds(context_, [&] { set_up(); }); }
+    void refresh() {
+        setup_seconds_ = time_seconds(context_, [&] { set_up(); });
+    }
     const Plan& plan() const { return recipes_[current_]; }
 
     Report solve(const Vector<T>& b, Vector<T>& x, bool keep_last) {
         const LinearMap<T>& A = state_->A;
         A.rows().require(b.partition(), "b", "rows of the matrix");
         A.columns().require(x.partition(), "x", "columns of the matrix");
-        if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0) bad_input_everywhere("b and x are the same vector");
+        if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
+            bad_input_everywhere("b and x are the same vector");
         if (version_ != version()) refresh();
 
         Report report;
@@ -91,12 +106,14 @@ public:
 private:
     Offset version() const { return state_->A.matrix() ? state_->A.matrix()->version() : 0; }
 
-    // The attempt that worked last time is kept, as long as the new values lead to the same recipes.
+    // The attempt that worked last time is kept, as long as the new values lead to the same recipes up to it.
     void set_up() {
         version_.reset();
         facts_ = analyze(*state_, preconditioner_);
         std::vector<Recipe> chosen = choose_recipes(facts_, state_->options);
-        if (!std::equal(chosen.begin(), chosen.end(), recipes_.begin(), recipes_.end(), std::mem_fn(&Recipe::same_work))) {
+        const auto same = std::mismatch(chosen.begin(), chosen.end(), recipes_.begin(), recipes_.end(),
+                                        std::mem_fn(&Recipe::same_work));
+        if (std::cmp_less_equal(same.first - chosen.begin(), current_)) {
             attempt_.reset();
             current_ = 0;
         }
@@ -115,7 +132,7 @@ private:
 
     void find_null_space() {
         const LinearMap<T>& A = state_->A;
-        if (!null_space_given_ && state_->options.null_space == "auto" && A.matrix() && A.square() && state_->options.method != "lsqr") {
+        if (state_->options.null_space == "auto" && A.matrix() && A.square() && state_->options.method != "lsqr") {
             state_->null_space.find_constants(*A.matrix(), facts_.hermitian);
         }
         if (state_->null_space.dimension() == 0) return;
@@ -164,14 +181,17 @@ private:
             report.status = Status::converged;
             report.history = {0};
         } else {
-            Refinement<T> refinement(*state_, null_space.dimension() > 0 ? *projected_ : given, rhs, x, report, keep_last);
+            Refinement<T> refinement(*state_, null_space.dimension() > 0 ? *projected_ : given, rhs, x, report,
+                                     keep_last);
             refinement.conclude(refinement.converged() ? Status::converged : try_recipes(refinement, report));
             if (!report.converged()) report.message = explain_failure(report, facts_, state_->options);
         }
         if (report.inconsistency > state_->options.max_inconsistency) {
             report.status = Status::inconsistent;
-            report.message = fmt::format("the matrix is singular, and {:.2e} of b lies outside its range, most of it in {}; balance the "
-                                         "sources there, or raise max-inconsistency", report.inconsistency, removed.region);
+            report.message = fmt::format(
+                "the matrix is singular, and {:.2e} of b lies outside its range, most of it in {}; balance the "
+                "sources there, or raise max-inconsistency",
+                report.inconsistency, removed.region);
         }
     }
 
@@ -199,10 +219,12 @@ private:
         for (std::size_t k = current_; k < recipes_.size(); ++k) {
             const Recipe& recipe = recipes_[k];
             if (recipe.needs_definite && refinement.found_indefinite()) continue;
-            if (k != current_ || !attempt_) report.setup_seconds += time_seconds(context_, [&] { error = prepare(k, false, report.attempts); });
+            if (k != current_ || !attempt_)
+                report.setup_seconds += time_seconds(context_, [&] { error = prepare(k, false, report.attempts); });
             if (!attempt_) continue;
             const Offset before = report.iterations;
-            report.setup_seconds += std::exchange(running, time_seconds(context_, [&] { status = refinement.run(*attempt_, recipe); }));
+            report.setup_seconds +=
+                std::exchange(running, time_seconds(context_, [&] { status = refinement.run(*attempt_, recipe); }));
             static_cast<Plan&>(report) = recipe;
             report.attempts.push_back({recipe, report.iterations - before, to_string(*status)});
             if (!worth_going_on(*status) || report.iterations >= state_->options.max_iters) return *status;
@@ -216,7 +238,6 @@ private:
 
     Context context_;
     Operator<T>* preconditioner_;
-    bool null_space_given_;
     std::unique_ptr<SolverState<T>> state_;
     std::optional<Vector<T>> projected_;  // b, where there is a null space
     Facts facts_{};
@@ -229,10 +250,12 @@ private:
 };
 
 template <class T>
-Solver<T>::Solver(const Matrix<T>& A, const Options& options, const Extras<T>& extras) : engine_(std::make_unique<Engine>(A, options, extras)) {}
+Solver<T>::Solver(const Matrix<T>& A, const Options& options, const Extras<T>& extras)
+    : engine_(std::make_unique<Engine>(A, options, extras)) {}
 
 template <class T>
-Solver<T>::Solver(Operator<T>& A, const Partition& rows, const Partition& columns, const Options& options, const Extras<T>& extras)
+Solver<T>::Solver(Operator<T>& A, const Partition& rows, const Partition& columns, const Options& options,
+                  const Extras<T>& extras)
     : engine_(std::make_unique<Engine>(LinearMap<T>(A, rows, columns), options, extras)) {}
 
 // clang-format off

@@ -16,7 +16,7 @@ template <class T>
 struct Extras {
     // In place of the option precond. It may be another Solver, and must outlive this one.
     Operator<T>* preconditioner = nullptr;
-    // Vectors with A v = 0, and with Aᴴ v = 0 if those differ. They are copied, and replace the search for constant ones.
+    // Vectors with A v = 0, and with Aᴴ v = 0 if those differ. They are copied, and add to the constant ones found.
     std::vector<const Vector<T>*> null_space{}, left_null_space{};
 };
 
@@ -28,7 +28,8 @@ public:
     explicit Solver(const Matrix<T>& A, const Options& options = {}, const Extras<T>& extras = {});
     explicit Solver(Matrix<T>&&, const Options& = {}, const Extras<T>& = {}) = delete;
     // Matrix-free: A takes vectors spread like `columns` to vectors spread like `rows`.
-    Solver(Operator<T>& A, const Partition& rows, const Partition& columns, const Options& options = {}, const Extras<T>& extras = {});
+    Solver(Operator<T>& A, const Partition& rows, const Partition& columns, const Options& options = {},
+           const Extras<T>& extras = {});
     Solver(Solver&&) noexcept;
     Solver& operator=(Solver&&) noexcept;
     ~Solver() override;

@@ -1,10 +1,9 @@
-#include <halosolve/solvers/spectrum.hpp>
-
 #include <algorithm>
 #include <vector>
 
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/elementwise.hpp>
+#include <halosolve/solvers/spectrum.hpp>
 
 namespace halosolve {
 namespace {
@@ -34,7 +33,7 @@ struct Tridiagonal {
     // The k-th from the lowest, by bisection of its logarithm.
     double eigenvalue(std::size_t k) const {
         double high = 3 * *std::max_element(diagonal.begin(), diagonal.end()), low = 1e-16 * high;
-        for (int step = 0; step < 30; ++step) {
+        for (int step = 0; step < 60; ++step) {
             const double middle = std::sqrt(low * high);
             (eigenvalues_below(middle) > k ? high : low) = middle;
         }

@@ -178,8 +178,8 @@ TEST(OwnPreconditioner, MayBeAnOperatorOrAnotherSolver) {
         Solver<double> plain(A, rows, rows);
         const Offset without = solve_with(plain, rows, system).iterations;
 
-        const auto polynomial = make_preconditioner<double>("chebyshev", {A.A, {}, false});
-        Solver<double> fixed(A, rows, rows, {}, {.preconditioner = polynomial.get()});
+        const auto factors = make_preconditioner<double>("ilu", {A.A, {}, false});
+        Solver<double> fixed(A, rows, rows, {}, {.preconditioner = factors.get()});
         EXPECT_LT(solve_with(fixed, rows, system).iterations, without / 2);
 
         Solver<double> inner(A.A, {.method = "gmres", .rtol = 0.1, .max_iters = 20});

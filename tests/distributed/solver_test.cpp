@@ -84,7 +84,7 @@ TEST(Solver, AutoPicksByTheMatrix) {
     EXPECT_EQ(method(diffusion()), "cg");
     EXPECT_EQ(method(diffusion<Complex<double>>()), "cg");
     EXPECT_EQ(method(diffusion().with([](auto i, auto j, double a) { return i == 100 && j == 101 ? a / 2 : a; })),
-              "jacobi");
+              "bicgstab");
 }
 
 TEST(Solver, RanksWithNoRowsGetTheSameAnswer) {
@@ -172,7 +172,9 @@ TEST(Solver, EachFailureHasItsStatusAndKeepsAGoodX) {
     EXPECT_EQ(status(diffusion(9, 8, 50), {.method = "jacobi", .rtol = 0}), Status::rounding_floor);
     EXPECT_EQ(status(diagonal_system({1, -1}, {1, 1}), {.method = "cg"}), Status::breakdown);
     EXPECT_EQ(status(diffusion(), {.method = "jacobi", .omega = 1.9}), Status::diverged);
-    EXPECT_NE(status(diffusion(9, 8, 0), {.max_iters = 500}),
+    EXPECT_EQ(status({{"", 2, 2, {{0, 1}, {1, 0}}}, {1, -1}, {1, 0}}, {.method = "gmres", .restart = 1}),
+              Status::stagnated);
+    EXPECT_NE(status(diffusion(9, 8, 0), {.max_iters = 500, .null_space = "none"}),
               Status::converged);  // singular, and b is not in the range
 }
 

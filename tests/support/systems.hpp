@@ -85,8 +85,10 @@ Outcome<T> solve(const System<T>& system, const Options& options = {}, std::vect
     EXPECT_EQ(report.message.empty(), report.converged());
     if (std::isnan(report.residual) || report.inconsistency > 0) return outcome;
     const auto [plain, scaled] = residuals(system, outcome.x);
-    EXPECT_NEAR(report.residual, plain, 1e-11 + 1e-3 * plain);
-    EXPECT_NEAR(report.scaled_residual, scaled, 1e-11 + 1e-3 * scaled);
+    // At the rounding floor, a residual in double is good to a digit only.
+    const double accuracy = report.status == Status::rounding_floor ? 0.5 : 1e-3;
+    EXPECT_NEAR(report.residual, plain, 1e-11 + accuracy * plain);
+    EXPECT_NEAR(report.scaled_residual, scaled, 1e-11 + accuracy * scaled);
     if (report.converged() && options.atol == 0 && options.relative_to == "rhs") {
         EXPECT_LE(plain, options.rtol * 1.001);
         EXPECT_LE(scaled, options.rtol * 10.01);
