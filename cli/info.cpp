@@ -48,9 +48,14 @@ void add_plan(const Matrix<T>& A, const Options& options, Outcome& outcome) {
         const Plan& plan = plans.front();
         std::vector<std::string> fallbacks;
         std::transform(plans.begin() + 1, plans.end(), std::back_inserter(fallbacks), describe_plan);
-        outcome.record.add({{"method", plan.method}, {"precond", plan.precond}, {"precision", plan.precision}, {"reason", plan.reason}, {"fallbacks", fallbacks}});
+        outcome.record.add({{"method", plan.method},
+                            {"precond", plan.precond},
+                            {"precision", plan.precision},
+                            {"reason", plan.reason},
+                            {"fallbacks", fallbacks}});
         outcome.text += line("solver", describe_plan(plan)) + line("", plan.reason);
-        for (const std::string& fallback : fallbacks) outcome.text += line(&fallback == fallbacks.data() ? "or else" : "", fallback);
+        for (const std::string& fallback : fallbacks)
+            outcome.text += line(&fallback == fallbacks.data() ? "or else" : "", fallback);
     } catch (const Error& error) {
         if (error.cause() != Cause::input || !error.collective()) throw;
         outcome.record.add({{"method", nullptr}, {"precond", nullptr}, {"reason", error.what()}});

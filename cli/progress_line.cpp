@@ -18,7 +18,8 @@ bool goes_to_a_terminal() {
         return std::filesystem::read_symlink("/proc/" + process + "/fd/2", unreadable).string();
     };
     const std::string launchers = target(std::to_string(getppid()));
-    return target("self").starts_with("pipe:") && (launchers.starts_with("/dev/pts/") || launchers.starts_with("/dev/tty"));
+    return target("self").starts_with("pipe:") &&
+           (launchers.starts_with("/dev/pts/") || launchers.starts_with("/dev/tty"));
 }
 
 }  // namespace
@@ -37,7 +38,9 @@ ProgressLine::~ProgressLine() {
 
 void ProgressLine::show(Offset iteration, double residual) {
     const std::chrono::duration<double> elapsed = Clock::now() - start_;
-    std::fputs(fmt::format("\r\x1b[K  iteration {}, residual {:.2e}, {:.0f} s", iteration, residual, elapsed.count()).c_str(), stderr);
+    std::fputs(
+        fmt::format("\r\x1b[K  iteration {}, residual {:.2e}, {:.0f} s", iteration, residual, elapsed.count()).c_str(),
+        stderr);
     next_ = Clock::now() + std::chrono::milliseconds(200);
     shown_ = true;
 }

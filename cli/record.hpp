@@ -13,7 +13,8 @@ namespace halosolve::cli {
 
 class Record {
 public:
-    using Value = std::variant<std::nullptr_t, bool, Offset, double, std::string, std::vector<std::string>, std::vector<double>>;
+    using Value =
+        std::variant<std::nullptr_t, bool, Offset, double, std::string, std::vector<std::string>, std::vector<double>>;
     using Field = std::pair<std::string, Value>;
 
     // Fields keep their order.

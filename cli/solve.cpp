@@ -102,13 +102,19 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
 void add_attempts(const Report& report, Outcome& outcome) {
     std::vector<std::string> attempts;
     for (const AttemptReport& attempt : report.attempts) {
-        attempts.push_back(fmt::format("{} ({}): {}{}", describe_plan(attempt), attempt.reason, attempt.outcome,
-                                       attempt.iterations > 0 ? " after " + counted(attempt.iterations, "iteration") : ""));
+        attempts.push_back(
+            fmt::format("{} ({}): {}{}", describe_plan(attempt), attempt.reason, attempt.outcome,
+                        attempt.iterations > 0 ? " after " + counted(attempt.iterations, "iteration") : ""));
     }
-    outcome.record.add({{"method", report.method}, {"precond", report.precond}, {"precision", report.precision}, {"reason", report.reason}, {"attempts", attempts}});
+    outcome.record.add({{"method", report.method},
+                        {"precond", report.precond},
+                        {"precision", report.precision},
+                        {"reason", report.reason},
+                        {"attempts", attempts}});
     outcome.text += line("solver", describe_plan(report) + ": " + report.reason);
     if (attempts.size() < 2) return;
-    for (const std::string& attempt : attempts) outcome.text += line(&attempt == attempts.data() ? "attempts" : "", attempt);
+    for (const std::string& attempt : attempts)
+        outcome.text += line(&attempt == attempts.data() ? "attempts" : "", attempt);
 }
 
 // For a matrix that is not square, a least-squares solution is what was asked for.
@@ -123,17 +129,22 @@ void add_report(const Report& report, bool square, Outcome& outcome) {
     if (report.converged()) {
         outcome.text += line("status", "converged in " + iterations);
     } else {
-        outcome.record.add({{"message", report.message}, {"backward_error", report.backward_error},
+        outcome.record.add({{"message", report.message},
+                            {"backward_error", report.backward_error},
                             {"worst_row", report.worst_row >= 0 ? Record::Value(report.worst_row) : nullptr}});
-        outcome.text += line("status", fmt::format("{}{} after {}", solved ? "" : "NOT converged: ", to_string(report.status), iterations));
+        outcome.text +=
+            line("status",
+                 fmt::format("{}{} after {}", solved ? "" : "NOT converged: ", to_string(report.status), iterations));
         outcome.text += line("", report.message);
     }
     add_attempts(report, outcome);
     outcome.text += line("residual", fmt::format("{:.2e}, row-scaled {:.2e}", report.residual, report.scaled_residual));
-    outcome.record.add({{"null_space_dimension", report.null_space_dimension}, {"inconsistency", report.inconsistency}});
+    outcome.record.add(
+        {{"null_space_dimension", report.null_space_dimension}, {"inconsistency", report.inconsistency}});
     if (report.null_space_dimension == 0) return;
-    outcome.text += line("singular", fmt::format("{}; {:.2e} of b was outside the range, and removed",
-                                                 counted(report.null_space_dimension, "null vector"), report.inconsistency));
+    outcome.text +=
+        line("singular", fmt::format("{}; {:.2e} of b was outside the range, and removed",
+                                     counted(report.null_space_dimension, "null vector"), report.inconsistency));
 }
 
 void add_times(const Times& times, int repeat, Outcome& outcome) {

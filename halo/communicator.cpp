@@ -96,7 +96,8 @@ void Communicator::sum(void* values, int count, SumType type) const {
 
 void Communicator::sum_during(std::span<double> values, const std::function<void()>& work) const {
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, native(), &request);
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, native(),
+                   &request);
     work();
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }

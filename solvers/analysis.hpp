@@ -20,9 +20,9 @@ struct Analysis {
     Vector<T> x, y;           // scratch, for anyone between updates
 
     double largest_entry = 0;
-    double spread = 1;        // of the rows' scales: the highest of `largest` over the lowest that is not 0
-    bool hermitian = false;   // <v, A u> = <A v, u> to six digits, for random u and v
-    bool one_sign = false;    // the diagonal does not rule out that A is definite
+    double spread = 1;       // of the rows' scales: the highest of `largest` over the lowest that is not 0
+    bool hermitian = false;  // <v, A u> = <A v, u> to six digits, for random u and v
+    bool one_sign = false;   // the diagonal does not rule out that A is definite
     std::optional<GlobalIndex> non_finite_row, zero_diagonal_row;  // the first
 };
 

@@ -1,7 +1,6 @@
-#include <halosolve/solvers/analysis.hpp>
-
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/kernels/elementwise.hpp>
+#include <halosolve/solvers/analysis.hpp>
 #include <halosolve/solvers/spectrum.hpp>
 
 namespace halosolve {
@@ -12,8 +11,9 @@ struct Findings {
     Max<double> highest, inverse_lowest;
 
     HALOSOLVE_HD Findings operator+(Findings o) const {
-        return {non_finite + o.non_finite, zero_diagonal + o.zero_diagonal, not_positive + o.not_positive,
-                not_negative + o.not_negative, highest + o.highest, inverse_lowest + o.inverse_lowest};
+        return {non_finite + o.non_finite,     zero_diagonal + o.zero_diagonal,
+                not_positive + o.not_positive, not_negative + o.not_negative,
+                highest + o.highest,           inverse_lowest + o.inverse_lowest};
     }
 };
 
@@ -22,16 +22,21 @@ template <class T>
 struct InspectRow {
     HALOSOLVE_HD Findings operator()(T diagonal, double largest, GlobalIndex row) const {
         const bool empty = largest == 0;
-        return {First::where(!is_finite(largest), row), First::where(diagonal == T{}, row),
-                First::where(!empty && real_part(diagonal) <= 0, row), First::where(!empty && real_part(diagonal) >= 0, row),
-                {largest}, {empty ? 0 : 1 / largest}};
+        return {First::where(!is_finite(largest), row),
+                First::where(diagonal == T{}, row),
+                First::where(!empty && real_part(diagonal) <= 0, row),
+                First::where(!empty && real_part(diagonal) >= 0, row),
+                {largest},
+                {empty ? 0 : 1 / largest}};
     }
 };
 
 template <class T>
 struct KeepLargest {
     bool first;
-    HALOSOLVE_HD void operator()(T y, Real<T>& largest) const { largest = (Max<Real<T>>{magnitude(y)} + Max<Real<T>>{first ? 0 : largest}).value; }
+    HALOSOLVE_HD void operator()(T y, Real<T>& largest) const {
+        largest = (Max<Real<T>>{magnitude(y)} + Max<Real<T>>{first ? 0 : largest}).value;
+    }
 };
 
 // Entry i of a random vector, scaled so that every row of a Hermitian matrix counts alike.

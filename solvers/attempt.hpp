@@ -14,8 +14,8 @@ template <class T>
 class Attempt {
 public:
     // A, the analysis and the user's preconditioner, if any, outlive it.
-    static std::unique_ptr<Attempt> make(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis, Operator<T>* own_preconditioner,
-                                         const Options& options);
+    static std::unique_ptr<Attempt> make(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis,
+                                         Operator<T>* own_preconditioner, const Options& options);
     virtual ~Attempt() = default;
 
     // Follows new values, once they are analysed.

@@ -21,7 +21,8 @@ template <class T>
 class LinearMap {
 public:
     LinearMap(const Matrix<T>& A) : matrix_(&A), rows_(A.rows()), columns_(A.columns()) {}
-    LinearMap(Operator<T>& A, Partition rows, Partition columns) : operator_(&A), rows_(std::move(rows)), columns_(std::move(columns)) {}
+    LinearMap(Operator<T>& A, Partition rows, Partition columns)
+        : operator_(&A), rows_(std::move(rows)), columns_(std::move(columns)) {}
 
     const Matrix<T>* matrix() const { return matrix_; }  // null if A is not stored
     const Partition& rows() const { return rows_; }

@@ -60,7 +60,9 @@ protected:
         setup.M->apply(v, *z);
         return *z;
     }
-    std::optional<Vector<T>> vector_if(bool needed) const { return needed ? std::optional(Vector<T>(A.rows())) : std::nullopt; }
+    std::optional<Vector<T>> vector_if(bool needed) const {
+        return needed ? std::optional(Vector<T>(A.rows())) : std::nullopt;
+    }
 
     MethodSetup<T> setup;
     const LinearMap<T>& A;
@@ -114,12 +116,12 @@ std::unique_ptr<Method<T>> make_method(std::string_view name, const MethodSetup<
 }  // namespace halosolve
 
 // Defines `name(setup)`, which the registry calls, as making Class<T>(setup, arguments...).
-#define HALOSOLVE_DEFINE_METHOD(name, Class, ...)                                  \
-    template <class T>                                                             \
-    std::unique_ptr<Method<T>> name(const MethodSetup<T>& setup) {                 \
-        return std::make_unique<Class<T>>(setup __VA_OPT__(, ) __VA_ARGS__);       \
-    }                                                                              \
-    template std::unique_ptr<Method<float>> name(const MethodSetup<float>&);       \
-    template std::unique_ptr<Method<double>> name(const MethodSetup<double>&);     \
+#define HALOSOLVE_DEFINE_METHOD(name, Class, ...)                                              \
+    template <class T>                                                                         \
+    std::unique_ptr<Method<T>> name(const MethodSetup<T>& setup) {                             \
+        return std::make_unique<Class<T>>(setup __VA_OPT__(, ) __VA_ARGS__);                   \
+    }                                                                                          \
+    template std::unique_ptr<Method<float>> name(const MethodSetup<float>&);                   \
+    template std::unique_ptr<Method<double>> name(const MethodSetup<double>&);                 \
     template std::unique_ptr<Method<Complex<float>>> name(const MethodSetup<Complex<float>>&); \
     template std::unique_ptr<Method<Complex<double>>> name(const MethodSetup<Complex<double>>&);

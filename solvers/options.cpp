@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include <halosolve/solvers/options.hpp>
 #include <halosolve/solvers/method.hpp>
+#include <halosolve/solvers/options.hpp>
 #include <halosolve/solvers/preconditioner.hpp>
 #include <halosolve/storage/fail.hpp>
 
@@ -29,7 +29,8 @@ OptionInfo choice(const char* name, std::string Options::*field, const std::vect
 
 // From `low` to `high`, which are themselves allowed unless `open`.
 template <class Number>
-OptionInfo number(const char* name, Number Options::*field, double low, double high, const char* help, bool open = false) {
+OptionInfo number(const char* name, Number Options::*field, double low, double high, const char* help,
+                  bool open = false) {
     constexpr bool whole = std::is_integral_v<Number>;
     const std::string range = open           ? fmt::format("above {:g} and below {:g}", low, high)
                               : high < 1e300 ? fmt::format("from {:g} to {:g}", low, high)
@@ -57,26 +58,33 @@ std::vector<OptionInfo> make_table() {
         choice("precond", &Options::precond, preconditioners, "The preconditioner"),
         number("omega", &Options::omega, 0, 2, "The weight of a step of jacobi, richardson, mr and sor", true),
         number("rtol", &Options::rtol, 0, 1, "The tolerance on the true residual, relative to b"),
-        number("atol", &Options::atol, 0, any, "The absolute tolerance on the true residual; the looser of the two counts"),
+        number("atol", &Options::atol, 0, any,
+               "The absolute tolerance on the true residual; the looser of the two counts"),
         number("max-iters", &Options::max_iters, 0, 1e15, "The most iterations in one solve, over all attempts"),
         number("max-seconds", &Options::max_seconds, 0, any, "The most time for one solve; 0 for no limit"),
-        choice("relative-to", &Options::relative_to, {"rhs", "first"}, "Whether rtol is relative to b or to the first residual"),
+        choice("relative-to", &Options::relative_to, {"rhs", "first"},
+               "Whether rtol is relative to b or to the first residual"),
         number("warm-start-gain", &Options::warm_start_gain, 1, any,
                "How many times a start from a non-zero x0 must cut its first residual; 1 turns that test off"),
         choice("precision", &Options::precision, {"auto", "double", "mixed"},
                "Whether to iterate in float with reliable updates; the tolerance holds in double either way"),
-        choice("scaling", &Options::scaling, {"auto", "none"}, "Whether rows may be scaled alike for a nonsymmetric method"),
+        choice("scaling", &Options::scaling, {"auto", "none"},
+               "Whether rows may be scaled alike for a nonsymmetric method"),
         choice("null-space", &Options::null_space, {"auto", "none"}, "Whether to look for constant null vectors"),
-        number("max-inconsistency", &Options::max_inconsistency, 0, 1, "The share of b that may lie outside the range of a singular matrix"),
+        number("max-inconsistency", &Options::max_inconsistency, 0, 1,
+               "The share of b that may lie outside the range of a singular matrix"),
         number("restart", &Options::restart, 1, 5000, "The steps of gmres and fgmres between restarts"),
         number("shadows", &Options::shadows, 1, max_shadows, "The s of idr"),
         number("degree", &Options::degree, 1, 100, "The degree of the chebyshev preconditioner"),
-        number("block-size", &Options::block_size, 0, 16, "The unknowns in a block of block-jacobi; 0 finds it from the pattern"),
+        number("block-size", &Options::block_size, 0, 16,
+               "The unknowns in a block of block-jacobi; 0 finds it from the pattern"),
         number("overlap", &Options::overlap, 0, 16, "The layers of other ranks' rows that ilu and ic take in"),
-        choice("ordering", &Options::ordering, {"auto", "natural", "colors"}, "The order of the rows in gs, sor, ilu and ic"),
+        choice("ordering", &Options::ordering, {"auto", "natural", "colors"},
+               "The order of the rows in gs, sor, ilu and ic"),
         choice("direct", &Options::direct, {"auto", "off"}, "Whether auto may use the direct solve"),
         number("direct-mb", &Options::direct_mb, 0, any, "The most host memory for the direct solve, in MB"),
-        number("memory-mb", &Options::memory_mb, 0, any, "The most memory on a rank for the long gmres that auto may fall back on, in MB"),
+        number("memory-mb", &Options::memory_mb, 0, any,
+               "The most memory on a rank for the long gmres that auto may fall back on, in MB"),
     };
 }
 

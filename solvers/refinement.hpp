@@ -12,7 +12,8 @@ namespace halosolve {
 template <class T>
 struct SolverState {
     // Allocates, and does not communicate.
-    SolverState(const LinearMap<T>& map, const Options& given) : A(map), options(given), analysis(A), residual(A, analysis), null_space(A.rows()) {}
+    SolverState(const LinearMap<T>& map, const Options& given)
+        : A(map), options(given), analysis(A), residual(A, analysis), null_space(A.rows()) {}
 
     LinearMap<T> A;
     Options options;
@@ -25,7 +26,8 @@ struct SolverState {
 template <class T>
 class Refinement {
 public:
-    // b is finite and not zero, and `rhs` has its norms. With `keep_last`, x follows the iterates even as they get worse.
+    // b is finite and not zero, and `rhs` has its norms. With `keep_last`, x follows the iterates even as they get
+    // worse.
     Refinement(SolverState<T>& state, const Vector<T>& b, Norms rhs, Vector<T>& x, Report& report, bool keep_last);
 
     bool converged() const { return best_.within(wanted_); }

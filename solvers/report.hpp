@@ -47,7 +47,8 @@ struct [[nodiscard]] Report : Plan {
     // With r = b - A x recomputed for the x returned, and S dividing each row by its largest magnitude:
     double residual = 0;         // ‖r‖ / ‖b‖
     double scaled_residual = 0;  // ‖S r‖ / ‖S b‖
-    // For a failure: ‖r‖ / ‖|A| |x| + |b|‖, plain or scaled as the test that fails, and the row with most of that residual.
+    // For a failure: ‖r‖ / ‖|A| |x| + |b|‖, plain or scaled as the test that fails, and the row with most of that
+    // residual.
     double backward_error = 0;
     GlobalIndex worst_row = -1;
 
@@ -59,7 +60,8 @@ struct [[nodiscard]] Report : Plan {
     std::string device;  // "cpu" or "gpu"
     std::string device_name;
     int ranks = 1;
-    // The slowest rank's wall time. Set-up is the solver's own or its last refresh, and the attempts that were given up.
+    // The slowest rank's wall time. Set-up is the solver's own or its last refresh, and the attempts that were given
+    // up.
     double setup_seconds = 0;
     double solve_seconds = 0;
 

@@ -25,7 +25,8 @@ struct Norms {
 template <class T>
 class Residual {
 public:
-    Residual(const LinearMap<T>& A, Analysis<T>& analysis) : A_(A), analysis_(analysis), r_(A.rows()), sizes_(A.rows()) {}
+    Residual(const LinearMap<T>& A, Analysis<T>& analysis)
+        : A_(A), analysis_(analysis), r_(A.rows()), sizes_(A.rows()) {}
 
     Norms norms_of(const Vector<T>& v) const;
     // r <- b - A x

@@ -1,10 +1,9 @@
-#include <halosolve/solvers/residual.hpp>
-
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/distribution/matrix_rows.hpp>
 #include <halosolve/kernels/arrays.hpp>
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/elementwise.hpp>
+#include <halosolve/solvers/residual.hpp>
 
 namespace halosolve {
 namespace {
@@ -39,20 +38,26 @@ struct Subtract {
 template <class T>
 struct WideTerm {
     const T* x;
-    HALOSOLVE_HD Wide<T> operator()(Index /*row*/, Index /*k*/, Index column, const T& value) const { return widen(value) * widen(x[column]); }
+    HALOSOLVE_HD Wide<T> operator()(Index /*row*/, Index /*k*/, Index column, const T& value) const {
+        return widen(value) * widen(x[column]);
+    }
 };
 
 template <class T>
 struct MeasureRounding {
     double factor;
-    HALOSOLVE_HD Sums<Norm, 2> operator()(T b, double size, double largest) const { return both_norms(factor * size + magnitude(b), largest); }
+    HALOSOLVE_HD Sums<Norm, 2> operator()(T b, double size, double largest) const {
+        return both_norms(factor * size + magnitude(b), largest);
+    }
 };
 
 template <class T>
 struct ScaleRow {
     double normalizer;
     bool by_largest;
-    HALOSOLVE_HD void operator()(Wide<T> r, double largest, T& y) const { y = static_cast<T>(normalizer * (by_largest ? row_scaled(r, largest) : r)); }
+    HALOSOLVE_HD void operator()(Wide<T> r, double largest, T& y) const {
+        y = static_cast<T>(normalizer * (by_largest ? row_scaled(r, largest) : r));
+    }
 };
 
 }  // namespace
@@ -67,7 +72,8 @@ Norms Residual<T>::update(const Vector<T>& b, const Vector<T>& x) {
     if constexpr (!std::is_same_v<T, Wide<T>>) {
         if (const Matrix<T>* A = A_.matrix()) {
             A->exchange().start(x);
-            reduce_rows(*A, WideTerm<T>{x.data()}, WideTerm<T>{A->exchange().finish().data()}, StoreSum<Wide<T>>{r_.data()});
+            reduce_rows(*A, WideTerm<T>{x.data()}, WideTerm<T>{A->exchange().finish().data()},
+                        StoreSum<Wide<T>>{r_.data()});
             return norms_from(elementwise(Subtract<T, Wide<T>>{}, in(b), in(r_), in(analysis_.largest), out(r_)));
         }
     }
@@ -80,7 +86,8 @@ template <class T>
 Norms Residual<T>::rounding_scale(const Vector<T>& b, const Vector<T>& x) {
     const Matrix<T>* A = A_.matrix();
     if (A) multiply_magnitudes(*A, x, sizes_);
-    return norms_from(elementwise(MeasureRounding<T>{A ? 1 : abs_max(x)}, in(b), in(A ? sizes_ : analysis_.largest), in(analysis_.largest)));
+    return norms_from(elementwise(MeasureRounding<T>{A ? 1 : abs_max(x)}, in(b), in(A ? sizes_ : analysis_.largest),
+                                  in(analysis_.largest)));
 }
 
 template <class T>

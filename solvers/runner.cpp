@@ -1,7 +1,7 @@
-#include <halosolve/solvers/runner.hpp>
-
 #include <algorithm>
 #include <cmath>
+
+#include <halosolve/solvers/runner.hpp>
 
 namespace halosolve {
 namespace {
@@ -13,13 +13,15 @@ Offset iterations_ahead(const Progress& from, const Progress& now) {
     const double fallen = std::log(from.squared / now.squared);
     const double to_go = std::log(now.squared / std::max(now.target, now.drop * now.peak));
     const double predicted = fallen > 0 ? done * to_go / fallen : done;
-    return std::min(now.limit - now.iterations, static_cast<Offset>(std::min({1.0 * Progress::history_size, done, predicted}) / 2));
+    return std::min(now.limit - now.iterations,
+                    static_cast<Offset>(std::min({1.0 * Progress::history_size, done, predicted}) / 2));
 }
 
 }  // namespace
 
 template <class T>
-Runner<T>::Runner(std::string_view method, const LinearMap<T>& A, Operator<T>* M, const Vector<T>* inverse_diagonal, const Options& options)
+Runner<T>::Runner(std::string_view method, const LinearMap<T>& A, Operator<T>* M, const Vector<T>* inverse_diagonal,
+                  const Options& options)
     : context_(A.context()),
       progress_(context_.stream(), 1),
       method_(make_method<T>(method, {A, M, inverse_diagonal, options, progress_.data()})),

@@ -15,7 +15,8 @@ template <class T>
 class Runner {
 public:
     // Allocates, and does not communicate. The arguments outlive it.
-    Runner(std::string_view method, const LinearMap<T>& A, Operator<T>* M, const Vector<T>* inverse_diagonal, const Options& options);
+    Runner(std::string_view method, const LinearMap<T>& A, Operator<T>* M, const Vector<T>* inverse_diagonal,
+           const Options& options);
 
     // Follows new values in A and M. It is needed before the first run too. Collective, like run().
     void refresh();

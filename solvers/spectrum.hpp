@@ -23,7 +23,10 @@ struct ChebyshevSteps {
 
     ChebyshevSteps() = default;
     explicit ChebyshevSteps(Interval ends)
-        : of_z(2 / (ends.far + ends.near)), center((ends.far + ends.near) / 2), radius((ends.far - ends.near) / 2), rho(radius / center) {}
+        : of_z(2 / (ends.far + ends.near)),
+          center((ends.far + ends.near) / 2),
+          radius((ends.far - ends.near) / 2),
+          rho(radius / center) {}
 
     HALOSOLVE_HD void advance() {
         const double half_step = 1 / (2 * center - radius * rho);

@@ -1,8 +1,7 @@
-#include <halosolve/solvers/watcher.hpp>
-
 #include <cmath>
 
 #include <halosolve/kernels/sums.hpp>
+#include <halosolve/solvers/watcher.hpp>
 
 namespace halosolve {
 

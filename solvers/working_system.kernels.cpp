@@ -1,7 +1,6 @@
-#include <halosolve/solvers/working_system.hpp>
-
 #include <halosolve/kernels/elementwise.hpp>
 #include <halosolve/kernels/rows.hpp>
+#include <halosolve/solvers/working_system.hpp>
 
 namespace halosolve {
 namespace {
@@ -45,7 +44,9 @@ struct ScaledNorm {
 template <class T, class W>
 struct TakeResidual {
     double factor;
-    HALOSOLVE_HD void operator()(Wide<T> r, W& to, auto... left) const { to = static_cast<W>(factor * (r * ... * widen(left))); }
+    HALOSOLVE_HD void operator()(Wide<T> r, W& to, auto... left) const {
+        to = static_cast<W>(factor * (r * ... * widen(left)));
+    }
 };
 
 template <class T, class W>
@@ -78,12 +79,15 @@ void WorkingSystem<T, W>::refresh() {
     if (!copy_) return;
     const Matrix<T>& A = *A_.matrix();
     const auto overall = static_cast<Real<T>>(analysis_.largest_entry > 0 ? 1 / analysis_.largest_entry : 1);
-    elementwise(ChooseScales<T>{scaling_, overall}, in(analysis_.diagonal), in(analysis_.largest), out(*left_), out(*right_));
+    elementwise(ChooseScales<T>{scaling_, overall}, in(analysis_.diagonal), in(analysis_.largest), out(*left_),
+                out(*right_));
     A.exchange().start(*right_);
     const T* right_halo = A.exchange().finish().data();
     copy_->change_values([&](const SparseView<W>& local, const SparseView<W>& halo) {
-        for_each_entry(local, ScaleEntry<T, W>{A.local().values(), copy_->local().values(), nullptr, left_->data(), right_->data()});
-        for_each_entry(halo, ScaleEntry<T, W>{A.halo().values(), copy_->halo().values(), A.halo_rows().list.data(), left_->data(), right_halo});
+        for_each_entry(local, ScaleEntry<T, W>{A.local().values(), copy_->local().values(), nullptr, left_->data(),
+                                               right_->data()});
+        for_each_entry(halo, ScaleEntry<T, W>{A.halo().values(), copy_->halo().values(), A.halo_rows().list.data(),
+                                              left_->data(), right_halo});
     });
 }
 

@@ -13,9 +13,11 @@ class Basis {
 public:
     // Zeros.
     Basis(const Partition& partition, int count)
-        : stride_(round_up(partition.local_size(), 32)), memory_(Buffer<T>::zeros(partition.context().stream(), stride_ * count)) {
+        : stride_(round_up(partition.local_size(), 32)),
+          memory_(Buffer<T>::zeros(partition.context().stream(), stride_ * count)) {
         vectors_.reserve(count);
-        for (int j = 0; j < count; ++j) views_.push_back(vectors_.emplace_back(Vector<T>::wrap(partition, memory_.data() + j * stride_)));
+        for (int j = 0; j < count; ++j)
+            views_.push_back(vectors_.emplace_back(Vector<T>::wrap(partition, memory_.data() + j * stride_)));
     }
 
     Vector<T>& operator[](int j) { return vectors_[j]; }

@@ -89,8 +89,14 @@ class Bicgstab final : public Method<T> {
 
 public:
     explicit Bicgstab(const MethodSetup<T>& given)
-        : Method<T>(given), shadow_(A.rows()), p_(A.rows()), v_(A.rows()), t_(A.rows()), mp_(this->vector_if(setup.M)),
-          ms_(this->vector_if(setup.M)), scalars_(A.context()) {}
+        : Method<T>(given),
+          shadow_(A.rows()),
+          p_(A.rows()),
+          v_(A.rows()),
+          t_(A.rows()),
+          mp_(this->vector_if(setup.M)),
+          ms_(this->vector_if(setup.M)),
+          scalars_(A.context()) {}
 
     void start() override {
         copy(r, shadow_);

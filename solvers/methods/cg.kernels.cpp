@@ -102,7 +102,8 @@ struct NewResidual : Kernel<T> {
         now.gamma = 1;
         this->progress->record(sums[1]);
         if (now.first_alpha == 0) now.first_alpha = alpha;
-        if (this->progress->needs_definite && (alpha < 0) != (now.first_alpha < 0)) this->progress->halt(Stop::indefinite);
+        if (this->progress->needs_definite && (alpha < 0) != (now.first_alpha < 0))
+            this->progress->halt(Stop::indefinite);
     }
 };
 
@@ -111,7 +112,9 @@ template <class T>
 struct NewRho : Kernel<T> {
     bool flexible;
 
-    HALOSOLVE_HD Sums<double, 2> operator()(T r, T z, T q) const { return {{real_part(inner(r, z)), real_part(inner(q, z))}}; }
+    HALOSOLVE_HD Sums<double, 2> operator()(T r, T z, T q) const {
+        return {{real_part(inner(r, z)), real_part(inner(q, z))}};
+    }
     HALOSOLVE_HD void finish(Sums<double, 2> sums) const {
         Scalars<T>& now = *this->s;
         now.rho = sums[0];
@@ -139,8 +142,13 @@ class Cg final : public Method<T> {
 
 public:
     Cg(const MethodSetup<T>& given, bool flexible)
-        : Method<T>(given), flexible_(flexible), fused_(!flexible && (!setup.M || setup.inverse_diagonal)),
-          p_(A.rows()), q_(A.rows()), z_(this->vector_if(setup.M && !fused_)), scalars_(A.context()) {
+        : Method<T>(given),
+          flexible_(flexible),
+          fused_(!flexible && (!setup.M || setup.inverse_diagonal)),
+          p_(A.rows()),
+          q_(A.rows()),
+          z_(this->vector_if(setup.M && !fused_)),
+          scalars_(A.context()) {
         if (fused_ && setup.M) weights_.emplace(A.rows());
     }
 
@@ -163,10 +171,13 @@ public:
         with_weights(NewDirection<T>{cg}, in(z_ ? *z_ : r), inout(e), inout(p_));
         A.apply(p_, q_, progress, p_, &cg.s->pq);
         with_weights(NewResidual<T>{cg}, in(q_), inout(r));
-        if (!fused_) elementwise(NewRho<T>{cg, flexible_}, in(r), in(this->precondition(r, z_)), in(flexible_ ? q_ : r));
+        if (!fused_)
+            elementwise(NewRho<T>{cg, flexible_}, in(r), in(this->precondition(r, z_)), in(flexible_ ? q_ : r));
     }
 
-    void settle(Offset /*iterations*/) override { axpy(ConstView<double>(e.stream(), &scalars_.get()->alpha, 1), p_, e); }
+    void settle(Offset /*iterations*/) override {
+        axpy(ConstView<double>(e.stream(), &scalars_.get()->alpha, 1), p_, e);
+    }
 
     bool resumes() const override { return !setup.M || !setup.M->varies(); }
     void resume() override {

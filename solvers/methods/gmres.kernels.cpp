@@ -61,9 +61,9 @@ struct JoinChunks : WhileRunning {
 template <class S>
 struct Small {
     int m;
-    S *dots, *L, *R;        // L by rows; R by columns, which rotations make from the Hessenberg matrix's
-    S *cosine, *sine, *g;   // g is the rotated right-hand side, and in the end the solution
-    double* inverse_norm;   // of the newest vector
+    S *dots, *L, *R;       // L by rows; R by columns, which rotations make from the Hessenberg matrix's
+    S *cosine, *sine, *g;  // g is the rotated right-hand side, and in the end the solution
+    double* inverse_norm;  // of the newest vector
 
     HALOSOLVE_HD S* column(int j) const { return R + Offset{j} * m; }
 };
@@ -141,14 +141,21 @@ class Gmres final : public Method<T> {
 
 public:
     Gmres(const MethodSetup<T>& given, bool flexible)
-        : Method<T>(given), m_(static_cast<int>(std::clamp<GlobalIndex>(A.rows().size(), 1, setup.options.restart))),
-          flexible_(flexible && setup.M), V_(A.rows(), m_ + 1), Z_(A.rows(), flexible_ ? m_ : 0), z_(this->vector_if(setup.M && !flexible_)),
-          chunk_rows_(std::clamp<Offset>(round_up(r.size() / 1024, warp_size), 128, 1024)), chunks_(ceil_div(r.size(), chunk_rows_)),
+        : Method<T>(given),
+          m_(static_cast<int>(std::clamp<GlobalIndex>(A.rows().size(), 1, setup.options.restart))),
+          flexible_(flexible && setup.M),
+          V_(A.rows(), m_ + 1),
+          Z_(A.rows(), flexible_ ? m_ : 0),
+          z_(this->vector_if(setup.M && !flexible_)),
+          chunk_rows_(std::clamp<Offset>(round_up(r.size() / 1024, warp_size), 128, 1024)),
+          chunks_(ceil_div(r.size(), chunk_rows_)),
           partials_(r.stream(), 2 * round_up(m_, group) * chunks_),
-          numbers_(Buffer<S>::zeros(r.stream(), Offset{2} * m_ * m_ + Offset{5} * m_ + 1)), inverse_norm_(r.stream(), 1) {
+          numbers_(Buffer<S>::zeros(r.stream(), Offset{2} * m_ * m_ + Offset{5} * m_ + 1)),
+          inverse_norm_(r.stream(), 1) {
         S* next = numbers_.data();
         const auto take = [&](Offset count) { return std::exchange(next, next + count); };
-        small_ = {m_, take(2 * m_), take(Offset{m_} * m_), take(Offset{m_} * m_), take(m_), take(m_), take(m_ + 1), inverse_norm_.data()};
+        small_ = {m_,       take(2 * m_), take(Offset{m_} * m_), take(Offset{m_} * m_),
+                  take(m_), take(m_),     take(m_ + 1),          inverse_norm_.data()};
     }
 
     void start() override { j_ = -1; }
@@ -165,9 +172,10 @@ public:
         A.apply(flexible_ ? Z_[j] : this->precondition(V_[j], z_), V_[j + 1], progress);
 
         const Stream& stream = r.stream();
-        for_each_warp(stream, chunks_ * (j / group + 1),
-                      ChunkDots<T>{{progress}, V_[0].data(), V_.stride(), r.size(), chunk_rows_, chunks_, j, partials_.data()},
-                      chunk_rows_ * group);
+        for_each_warp(
+            stream, chunks_ * (j / group + 1),
+            ChunkDots<T>{{progress}, V_[0].data(), V_.stride(), r.size(), chunk_rows_, chunks_, j, partials_.data()},
+            chunk_rows_ * group);
         for_each_warp(stream, 2 * (j + 1), JoinChunks<S>{{progress}, partials_.data(), chunks_, small_.dots});
         sum_over_ranks(A.rows(), View<S>(stream, small_.dots, 2 * (j + 1)));
         for_each_warp(stream, 1, Project<S>{{progress}, small_, j});

@@ -50,7 +50,8 @@ struct Combine : Kernel<T> {
     HALOSOLVE_HD void operator()(Offset /*once*/) const { this->s->solve(this->s->f, k, count); }
 };
 
-// The c that makes the new g orthogonal to the first k of P; then its column of Pᴴ G, the step along it, and f after it.
+// The c that makes the new g orthogonal to the first k of P; then its column of Pᴴ G, the step along it, and f after
+// it.
 template <class T>
 struct Biorthogonalize : Kernel<T> {
     int k, count;
@@ -93,7 +94,9 @@ struct Step : Kernel<T> {
         r -= step * g;
         return squared(r);
     }
-    HALOSOLVE_HD void finish(double rr) const { is_finite(step) ? this->progress->record(rr) : this->progress->halt(Stop::breakdown); }
+    HALOSOLVE_HD void finish(double rr) const {
+        is_finite(step) ? this->progress->record(rr) : this->progress->halt(Stop::breakdown);
+    }
 };
 
 template <class T>
@@ -103,8 +106,14 @@ class Idr final : public Method<T> {
 
 public:
     explicit Idr(const MethodSetup<T>& given)
-        : Method<T>(given), count_(static_cast<int>(std::clamp<GlobalIndex>(A.rows().size(), 1, setup.options.shadows))),
-          P_(A.rows(), count_), G_(A.rows(), count_), U_(A.rows(), count_), v_(A.rows()), z_(this->vector_if(setup.M)), scalars_(A.context()) {
+        : Method<T>(given),
+          count_(static_cast<int>(std::clamp<GlobalIndex>(A.rows().size(), 1, setup.options.shadows))),
+          P_(A.rows(), count_),
+          G_(A.rows(), count_),
+          U_(A.rows(), count_),
+          v_(A.rows()),
+          z_(this->vector_if(setup.M)),
+          scalars_(A.context()) {
         for (int k = 0; k < count_; ++k) elementwise(Shadow<T>{k}, index_in(r), out(P_[k]));
     }
 

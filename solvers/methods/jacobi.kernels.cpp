@@ -54,7 +54,8 @@ public:
 
 private:
     void step(const Vector<T>& old, Vector<T>& u) {
-        multiply_rows(*A.matrix(), old, MeasuredStep<T>{{progress}, {omega_, d_.data(), r.data(), old.data(), u.data()}});
+        multiply_rows(*A.matrix(), old,
+                      MeasuredStep<T>{{progress}, {omega_, d_.data(), r.data(), old.data(), u.data()}});
     }
 
     Real<T> omega_;

@@ -10,11 +10,11 @@ namespace {
 
 template <class T>
 struct Scalars {
-    ProductDots<T> vq;                          // alpha = <v, A v>
-    double sign, beta, previous_beta;           // of M, and of Lanczos
-    double cosine, sine, delta_bar, epsilon;    // the last rotation, and what it left in the next column
-    double phi_bar;                             // the residual's norm
-    double of_v, of_w1, of_w2, phi, of_lanczos; // the coefficients of this step's update
+    ProductDots<T> vq;                           // alpha = <v, A v>
+    double sign, beta, previous_beta;            // of M, and of Lanczos
+    double cosine, sine, delta_bar, epsilon;     // the last rotation, and what it left in the next column
+    double phi_bar;                              // the residual's norm
+    double of_v, of_w1, of_w2, phi, of_lanczos;  // the coefficients of this step's update
 };
 
 template <class T>
@@ -122,13 +122,21 @@ class Minres final : public Method<T> {
 
 public:
     explicit Minres(const MethodSetup<T>& given)
-        : Method<T>(given), v_(A.rows()), q_(A.rows()), older_(A.rows()), newer_(A.rows()), w1_(A.rows()), w2_(A.rows()),
-          z_(this->vector_if(setup.M)), scalars_(A.context()) {}
+        : Method<T>(given),
+          v_(A.rows()),
+          q_(A.rows()),
+          older_(A.rows()),
+          newer_(A.rows()),
+          w1_(A.rows()),
+          w2_(A.rows()),
+          z_(this->vector_if(setup.M)),
+          scalars_(A.context()) {}
 
     void start() override {
         const Vector<T>& z = this->precondition(r, z_);
         elementwise(FirstBeta<T>{scalars_.get()}, in(r), in(z));
-        elementwise(FirstVectors<T>{scalars_.get()}, in(r), in(z), out(v_), out(older_), out(newer_), out(w1_), out(w2_));
+        elementwise(FirstVectors<T>{scalars_.get()}, in(r), in(z), out(v_), out(older_), out(newer_), out(w1_),
+                    out(w2_));
     }
 
     void iterate() override {

@@ -60,7 +60,9 @@ struct Update : MethodKernel<Scalars> {
 template <class T>
 struct Renew {
     Scalars* s;
-    HALOSOLVE_HD Sums<double, 2> operator()(T r, T u, T w) const { return {{real_part(inner(r, u)), real_part(inner(w, u))}}; }
+    HALOSOLVE_HD Sums<double, 2> operator()(T r, T u, T w) const {
+        return {{real_part(inner(r, u)), real_part(inner(w, u))}};
+    }
     HALOSOLVE_HD void finish(Sums<double, 2> dots) const { s->next(dots[0], dots[1]); }
 };
 
@@ -70,8 +72,17 @@ class PipelinedCg final : public Method<T> {
 
 public:
     explicit PipelinedCg(const MethodSetup<T>& given)
-        : Method<T>(given), u_(A.rows()), w_(A.rows()), n_(A.rows()), p_(A.rows()), s_(A.rows()), q_(A.rows()), z_(A.rows()),
-          m_(this->vector_if(setup.M)), scalars_(A.context()), summed_(r.stream()) {
+        : Method<T>(given),
+          u_(A.rows()),
+          w_(A.rows()),
+          n_(A.rows()),
+          p_(A.rows()),
+          s_(A.rows()),
+          q_(A.rows()),
+          z_(A.rows()),
+          m_(this->vector_if(setup.M)),
+          scalars_(A.context()),
+          summed_(r.stream()) {
         if (A.context().ranks() > 1) local_ = Buffer<Dots>(r.stream(), 1, Memory::staging);
     }
 
@@ -83,8 +94,9 @@ public:
 
     void iterate() override {
         Update<T> update{{{progress}, scalars_.get()}, local_.data()};
-        elementwise(update, in((m_ ? *m_ : w_).local()), in(n_.local()), inout(z_.local()), inout(q_.local()), inout(s_.local()),
-                    inout(p_.local()), inout(e.local()), inout(r.local()), inout(u_.local()), inout(w_.local()));
+        elementwise(update, in((m_ ? *m_ : w_).local()), in(n_.local()), inout(z_.local()), inout(q_.local()),
+                    inout(s_.local()), inout(p_.local()), inout(e.local()), inout(r.local()), inout(u_.local()),
+                    inout(w_.local()));
         if (local_.empty()) return A.apply(this->precondition(w_, m_), n_, progress);
 
         summed_.record();

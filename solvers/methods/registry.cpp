@@ -4,19 +4,19 @@
 #include <halosolve/storage/fail.hpp>
 
 // A row for each method: the function that its file defines, then its MethodTraits.
-#define METHODS(ROW)                                                        \
-    ROW(make_cg, "cg", .hermitian = true)                                   \
-    ROW(make_flexible_cg, "fcg", .hermitian = true, .flexible = true)       \
-    ROW(make_pipelined_cg, "pipecg", .hermitian = true)                     \
-    ROW(make_minres, "minres", .hermitian = true)                           \
-    ROW(make_gmres, "gmres", .right = true)                                 \
-    ROW(make_flexible_gmres, "fgmres", .flexible = true, .right = true)     \
-    ROW(make_bicgstab, "bicgstab", .right = true)                           \
-    ROW(make_idr, "idr", .right = true)                                     \
-    ROW(make_chebyshev, "chebyshev", .hermitian = true)                     \
-    ROW(make_richardson, "richardson", .flexible = true)                    \
-    ROW(make_minimal_residual, "mr", .flexible = true, .right = true)       \
-    ROW(make_jacobi, "jacobi", .preconditioned = false)                     \
+#define METHODS(ROW)                                                    \
+    ROW(make_cg, "cg", .hermitian = true)                               \
+    ROW(make_flexible_cg, "fcg", .hermitian = true, .flexible = true)   \
+    ROW(make_pipelined_cg, "pipecg", .hermitian = true)                 \
+    ROW(make_minres, "minres", .hermitian = true)                       \
+    ROW(make_gmres, "gmres", .right = true)                             \
+    ROW(make_flexible_gmres, "fgmres", .flexible = true, .right = true) \
+    ROW(make_bicgstab, "bicgstab", .right = true)                       \
+    ROW(make_idr, "idr", .right = true)                                 \
+    ROW(make_chebyshev, "chebyshev", .hermitian = true)                 \
+    ROW(make_richardson, "richardson", .flexible = true)                \
+    ROW(make_minimal_residual, "mr", .flexible = true, .right = true)   \
+    ROW(make_jacobi, "jacobi", .preconditioned = false)                 \
     ROW(make_lsqr, "lsqr", .preconditioned = false)
 
 #define DECLARE(maker, ...) \

@@ -59,7 +59,11 @@ class Relaxation final : public Method<T> {
 
 public:
     Relaxation(const MethodSetup<T>& given, Rule rule)
-        : Method<T>(given), rule_(rule), q_(A.rows()), z_(this->vector_if(setup.M)), d_(this->vector_if(rule == Rule::chebyshev)),
+        : Method<T>(given),
+          rule_(rule),
+          q_(A.rows()),
+          z_(this->vector_if(setup.M)),
+          d_(this->vector_if(rule == Rule::chebyshev)),
           scalars_(A.context()) {}
 
     bool refresh() override {

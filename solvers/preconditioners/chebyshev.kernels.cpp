@@ -29,7 +29,12 @@ template <class T>
 class Chebyshev final : public Preconditioner<T> {
 public:
     Chebyshev(const PreconditionerSetup<T>& setup, std::unique_ptr<Preconditioner<T>> jacobi)
-        : A_(setup.A), degree_(setup.options.degree), jacobi_(std::move(jacobi)), inverse_(A_.rows()), d_(A_.rows()), az_(A_.rows()) {}
+        : A_(setup.A),
+          degree_(setup.options.degree),
+          jacobi_(std::move(jacobi)),
+          inverse_(A_.rows()),
+          d_(A_.rows()),
+          az_(A_.rows()) {}
 
     void refresh() override {
         jacobi_->refresh();
@@ -64,10 +69,12 @@ private:
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_chebyshev_preconditioner(const PreconditionerSetup<T>& setup) {
     auto jacobi = make_preconditioner<T>("jacobi", {setup.A, setup.options, true});
-    return setup.A.context().communicator().agree([&] { return std::make_unique<Chebyshev<T>>(setup, std::move(jacobi)); });
+    return setup.A.context().communicator().agree(
+        [&] { return std::make_unique<Chebyshev<T>>(setup, std::move(jacobi)); });
 }
 
-#define INSTANTIATE(T) template std::unique_ptr<Preconditioner<T>> make_chebyshev_preconditioner(const PreconditionerSetup<T>&);
+#define INSTANTIATE(T) \
+    template std::unique_ptr<Preconditioner<T>> make_chebyshev_preconditioner(const PreconditionerSetup<T>&);
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve
