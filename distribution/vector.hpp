@@ -55,13 +55,4 @@ private:
     Buffer<T> storage_;
 };
 
-// Replaces each element of a short array on the device by its sum over the partition's ranks. Collective.
-template <class Sum>
-void sum_over_ranks(const Partition& partition, const View<Sum>& values) {
-    if (partition.team().ranks() == 1) return;
-    std::vector<Sum> host = values.to_host();
-    partition.team().sum(host.data(), static_cast<int>(host.size()), SumType::of<Sum>());
-    values.upload(host);
-}
-
 }  // namespace halosolve

@@ -120,8 +120,8 @@ void gemv(Factor<T> alpha, Op op, const ConstDenseView<T>& A, const ConstView<T>
     if (A.size() == 0) return elementwise(Blend<T>{0, beta}, in(y), in(y), out(y));
 
     const Stream& stream = A.stream();
-    Profile profile = launch_profile(stream, Family::dense_gemv, scalar_kind<T>, A.size(),
-                                     op == Op::plain ? Transposition::none : Transposition::first);
+    const Profile profile = launch_profile(stream, Family::dense_gemv, scalar_kind<T>, A.size(),
+                                           op == Op::plain ? Transposition::none : Transposition::first);
 #ifdef HALOSOLVE_CUDA
     // Our kernels spread only rows over the GPU.
     constexpr Offset most_columns = 64;
@@ -131,8 +131,7 @@ void gemv(Factor<T> alpha, Op op, const ConstDenseView<T>& A, const ConstView<T>
     std::vector<ConstView<T>> xs(A.columns());
     for (Offset j = 0; j < A.columns(); ++j) xs[j] = A.column(j);
     if (op == Op::plain) return multiply_columns<T>(profile, alpha, xs, x, beta, y);
-    profile.waves = std::max(profile.waves, 1);  // every block ends with a sum for each column
-    dot_columns<T>(profile, op == Op::adjoint, alpha, xs, x, beta, y);
+    dot_columns<T>(op == Op::adjoint, alpha, xs, x, beta, y);
 }
 
 template <class T>

@@ -99,7 +99,8 @@ void launch_on_cpu(const Stream& stream, const Shape& shape, Loop loop, typename
         std::max<Offset>(1, std::min({shape.elements / shape.profile.grain, shape.tasks, max_chunks}));
     auto* partials = static_cast<Sum*>(stream.workspace().partials);
     const auto run_chunk = [&](Offset chunk) {
-        partials[chunk] = run_tasks(loop, shape.tasks * chunk / chunks, shape.tasks * (chunk + 1) / chunks, args...);
+        const Sum sum = run_tasks(loop, shape.tasks * chunk / chunks, shape.tasks * (chunk + 1) / chunks, args...);
+        if constexpr (!is_nothing<Sum>) partials[chunk] = sum;  // a loop with no sum may use the workspace itself
     };
     if (const int threads = stream.device().units; threads > 1 && chunks > 1) {
 #pragma omp parallel for schedule(static) num_threads(threads)
@@ -159,7 +160,7 @@ auto sum_launches(const Stream& stream, const Team* team, const F& f, int launch
         }
         auto* mailbox = static_cast<Sum*>(stream.workspace().mailbox);
         queue(mailbox);
-        stream.synchronize();
+        stream.wait_for_ring();
         Sum total = mailbox[0];
         for (int i = 1; i < launches; ++i) total = total + mailbox[i];
         if (!alone) team->sum(&total, 1, SumType::of<Sum>());

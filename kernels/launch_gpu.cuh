@@ -48,13 +48,18 @@ __device__ __forceinline__ Sum sum_block(Sum sum) {
     return sum_lanes(threadIdx.x < blockDim.x / warp_size ? warps[threadIdx.x] : Sum{}, max_block / warp_size);
 }
 
-// A loop can cap its registers by asking for this many of the largest blocks on a multiprocessor.
-template <class Loop>
-inline constexpr int resident_blocks = 1;
+// Hands a total to the host, which watches the bell.
+template <class Sum>
+__device__ __forceinline__ void post(const Sum& total, Sum* mailbox, const Workspace& space) {
+    *mailbox = total;
+    __threadfence_system();
+    *static_cast<volatile unsigned*>(space.bell) = space.ring;
+}
 
-// Each block leaves its sum, and the last to arrive adds them in the order of the blocks.
+// Each block leaves its sum, and the last to arrive adds them in the order of the blocks. The bounds cap the registers
+// at 64, since given more the compiler unrolls until too few warps fit to cover the memory's latency.
 template <class Loop, class... Args>
-__global__ void __launch_bounds__(max_block, resident_blocks<Loop>)
+__global__ void __launch_bounds__(max_block, 2)
     run_loop(Loop loop, Workspace space, typename Loop::Sum* mailbox, Args... args) {
     using Sum = typename Loop::Sum;
 #if __CUDA_ARCH__ >= 900
@@ -63,7 +68,7 @@ __global__ void __launch_bounds__(max_block, resident_blocks<Loop>)
     cudaTriggerProgrammaticLaunchCompletion();
 #endif
     if (!initialize(loop.f)) {
-        if (mailbox && thread_in_grid() == 0) *mailbox = Sum{};
+        if (mailbox && thread_in_grid() == 0) post(Sum{}, mailbox, space);
         return;
     }
     [[maybe_unused]] Sum sum = loop.on_gpu(args...);
@@ -84,7 +89,7 @@ __global__ void __launch_bounds__(max_block, resident_blocks<Loop>)
             for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) sum = sum + partials[block];
             sum = sum_block(sum);
         }
-        if (threadIdx.x == 0) deliver(loop.f, sum, mailbox);
+        if (threadIdx.x == 0) mailbox ? post(sum, mailbox, space) : deliver(loop.f, sum, mailbox);
     }
 }
 
@@ -121,7 +126,9 @@ void launch_on_gpu(const Stream& stream, Offset threads, const Profile& profile,
     config.stream = stream.native();
     config.attrs = &early;
     config.numAttrs = fit.waits_by_itself ? 1 : 0;
-    check_cuda(cudaLaunchKernelEx(&config, kernel, loop, stream.workspace(), mailbox, args...), "launch a kernel");
+    check_cuda(cudaLaunchKernelEx(&config, kernel, loop, mailbox ? stream.workspace_to_ring() : stream.workspace(),
+                                  mailbox, args...),
+               "launch a kernel");
 }
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

@@ -1,8 +1,7 @@
-// The two Loops (see launch.hpp) over a group of vectors. Their tasks are rows. A GPU thread takes rows that are a
-// block's width apart, so that loads coalesce at any alignment, and has several vectors' loads in flight at once.
+// The kernels over a group of vectors.
 #pragma once
 
-#include <halosolve/kernels/launch.hpp>
+#include <halosolve/kernels/for_each.hpp>
 #include <halosolve/kernels/updates.hpp>
 
 namespace halosolve::inline HALOSOLVE_LAUNCHERS {
@@ -24,11 +23,12 @@ void with_stride(Offset stride, F f) {
     stride == 1 ? f(std::integral_constant<Offset, 1>{}) : f(stride);
 }
 
-// y <- alpha Σ aⱼ xⱼ + beta y
+// y <- alpha Σ aⱼ xⱼ + beta y, as a Loop (see launch.hpp) whose tasks are rows. A GPU thread takes rows that are a
+// block's width apart, so that loads coalesce at any alignment, and has several vectors' loads in flight at once.
 template <class T>
 struct MultiplesLoop {
     using Sum = Nothing;
-    static constexpr int capacity = 64, rows = 16 / sizeof(T);
+    static constexpr int capacity = 64, rows = sizeof(T) < 8 ? 4 : 2;
 
     Nothing f;
     Group<T, capacity> group;
@@ -86,7 +86,7 @@ struct MultiplesLoop {
                 at[r] = lesser(i, group.size - 1) * group.stride;
                 if (i < group.size && b != T{}) old[r] = y[i * y_stride];
             }
-#pragma unroll 8
+#pragma unroll 4
             for (int j = 0; j < group.count; ++j) {
 #pragma unroll
                 for (int r = 0; r < rows; ++r) sum[r] += weights[j] * group.x[j][at[r]];
@@ -102,96 +102,69 @@ struct MultiplesLoop {
 #endif
 };
 
-// Where a group's dots go: to `wide` as they are, or else v <- alpha dots + beta v.
+// <xⱼ, yₖ> over a chunk of the rows, for a few j: a warp's task. Neighbouring warps take the same chunk, so the yₖ come
+// from cache, and any number of vectors costs no more registers.
+template <class T, int Ys>
+struct ChunkDots {
+    static constexpr int capacity = 64, few = is_complex<T> && Ys > 1 ? 2 : 4;
+    using Sum = Sums<Wide<T>, few * Ys>;
+
+    Group<T, capacity> group;
+    const T* y[Ys];
+    Offset y_stride;
+    bool conjugated;  // if not, Σ x y is found as conj(Σ conj(x) conj(y))
+    Offset chunks = 0, chunk_rows = 0;
+    Wide<T>* partials = nullptr;  // for each dot, a sum for each chunk
+
+    HALOSOLVE_HD int tasks_in_chunk() const { return (group.count + few - 1) / few; }
+
+    template <bool Unit>
+    HALOSOLVE_HD Sum sum(int first, Offset top) const {
+        const Offset x_step = Unit ? 1 : group.stride, y_step = Unit ? 1 : y_stride;
+        const T* x[few];
+        for (int j = 0; j < few; ++j) x[j] = group.x[first + j] + top * x_step;
+        return warp::long_sum(lesser(chunk_rows, group.size - top), [&](Offset i) {
+            Sum terms{};
+            for (int k = 0; k < Ys; ++k) {
+                const Wide<T> given = widen(y[k][(top + i) * y_step]), right = conjugated ? given : conjugate(given);
+                for (int j = 0; j < few; ++j) terms[j * Ys + k] = conjugate(widen(x[j][i * x_step])) * right;
+            }
+            return terms;
+        });
+    }
+
+    HALOSOLVE_HD void operator()(Offset task) const {
+        const int first = static_cast<int>(task % tasks_in_chunk()) * few;
+        const Offset chunk = task / tasks_in_chunk(), top = chunk * chunk_rows;
+        const Sum sums = group.stride == 1 && y_stride == 1 ? sum<true>(first, top) : sum<false>(first, top);
+        warp::once([&] {
+            for (int k = 0; k < few * Ys; ++k) partials[(first * Ys + k) * chunks + chunk] = sums[k];
+        });
+    }
+};
+
+// Adds up a dot's chunks. It goes to `wide` as it is, or else v <- alpha dot + beta v.
 template <class T>
-struct DotsTarget {
+struct JoinDots {
     Wide<T>* wide = nullptr;
     T* v = nullptr;
     Offset stride = 1;
     Coefficient<T> alpha{}, beta{};
-    bool conjugated = true;  // if not, Σ x y is found as conj(Σ conj(x) conj(y))
-    int count = 0;
+    bool conjugated = true;
+    const Wide<T>* partials = nullptr;
+    Offset chunks = 0;
 
-    HALOSOLVE_HD Wide<T> oriented(Wide<T> z) const { return conjugated ? z : conjugate(z); }
-
-    template <int Capacity>
-    HALOSOLVE_HD void finish(Sums<Wide<T>, Capacity> dots) const {
-        const T a = alpha.read(), b = beta.read();
-        for (int j = 0; j < count; ++j) {
+    HALOSOLVE_HD void operator()(Offset j) const {
+        const Wide<T> dot = warp::sum(chunks, [&](Offset chunk) { return partials[j * chunks + chunk]; });
+        warp::once([&] {
             if (wide) {
-                wide[j * stride] = dots[j];
+                wide[j * stride] = dot;
             } else {
-                v[j * stride] = MultiplesLoop<T>::blend(a, static_cast<T>(oriented(dots[j])), b, v[j * stride]);
+                const T oriented = static_cast<T>(conjugated ? dot : conjugate(dot));
+                v[j * stride] = MultiplesLoop<T>::blend(alpha.read(), oriented, beta.read(), v[j * stride]);
             }
-        }
+        });
     }
-};
-
-// <xⱼ, y> for each j
-template <class T, int Capacity>
-struct DotsLoop {
-    using Sum = Sums<Wide<T>, Capacity>;
-    // A thread loads 128 bytes of the xⱼ before it uses any.
-    static constexpr int batch = lesser(Capacity, 8), rows = 128 / batch / sizeof(T);
-
-    DotsTarget<T> f;
-    Group<T, Capacity> group;
-    const T* y;
-    Offset y_stride;
-
-    Sum on_cpu(Offset first, Offset last) const {
-        Sum sum{};
-        for (; first < last; first += cached_rows) {
-            const Offset n = lesser(cached_rows, last - first);
-            Wide<T> part[cached_rows];
-            with_stride(y_stride, [&](auto stride) {
-                for (Offset i = 0; i < n; ++i) part[i] = f.oriented(widen(y[(first + i) * stride]));
-            });
-            for (int j = 0; j < group.count; ++j) {
-                const T* x = group.x[j] + first * group.stride;
-                with_stride(group.stride, [&](auto stride) {
-                    sum[j] += vectorized_sum<Wide<T>>(
-                        Offset{0}, n, [&](Offset i) { return conjugate(widen(x[i * stride])) * part[i]; });
-                });
-            }
-        }
-        return sum;
-    }
-
-#ifdef __CUDACC__
-    // Adds Rows rows' terms. No load is conditional: the last batch may repeat a vector, which the cache then serves.
-    template <int Rows>
-    __device__ __forceinline__ void add_rows(Offset first, Sum& sum) const {
-        T part[Rows];
-#pragma unroll
-        for (int r = 0; r < Rows; ++r) part[r] = y[(first + r * blockDim.x) * y_stride];
-#pragma unroll
-        for (int j = 0; j < Capacity; j += batch) {
-            if (j >= group.count) break;
-            T held[batch * Rows];
-#pragma unroll
-            for (int e = 0; e < batch * Rows; ++e) {
-                held[e] = group.x[j + e / Rows][(first + e % Rows * blockDim.x) * group.stride];
-            }
-#pragma unroll
-            for (int e = 0; e < batch * Rows; ++e) {
-                sum[j + e / Rows] += conjugate(widen(held[e])) * f.oriented(widen(part[e % Rows]));
-            }
-        }
-    }
-
-    __device__ __forceinline__ Sum on_gpu() const {
-        Sum sum{};
-        const Offset tile = blockDim.x * rows;
-        Offset first = blockIdx.x * tile + threadIdx.x;
-        for (; first + tile - blockDim.x < group.size; first += gridDim.x * tile) add_rows<rows>(first, sum);
-        if constexpr (rows > 1) {
-#pragma unroll 1
-            for (; first < group.size; first += blockDim.x) add_rows<1>(first, sum);
-        }
-        return sum;
-    }
-#endif
 };
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

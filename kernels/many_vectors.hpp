@@ -1,4 +1,4 @@
-// One vector with many, as in Gram-Schmidt. y is read once for every 16 to 64 of the others.
+// One vector with many, as in Gram-Schmidt. y is read once for every 64 of the others.
 #pragma once
 
 #include <span>
@@ -18,6 +18,10 @@ using Views = std::span<const ConstView<As<T>>>;
 template <class T, class To = Now>
 Answer<To, std::vector<Wide<T>>, Wide<T>> dots(Views<T> xs, const ConstView<T>& y, To to = {});
 
+// place[2 j] <- <xⱼ, y> and place[2 j + 1] <- <xⱼ, z>, in one pass and with one MPI reduction.
+template <class T>
+void dots_with_two(Views<T> xs, const ConstView<T>& y, const ConstView<T>& z, View<Wide<T>> place);
+
 // y <- y + factor Σ aⱼ xⱼ, with a on the host, or on the device as dots() leaves it. No xⱼ may overlap y.
 template <class T>
 void add_multiples(std::span<const As<T>> a, Views<T> xs, View<T> y, Factor<T> factor = 1);
@@ -31,7 +35,6 @@ void multiply_columns(const Profile& profile, Factor<T> alpha, Views<T> xs, cons
                       View<T> y);
 // v <- alpha Xᴴ y + beta v, or with Xᵀ if not `conjugated`
 template <class T>
-void dot_columns(const Profile& profile, bool conjugated, Factor<T> alpha, Views<T> xs, const ConstView<T>& y,
-                 Factor<T> beta, View<T> v);
+void dot_columns(bool conjugated, Factor<T> alpha, Views<T> xs, const ConstView<T>& y, Factor<T> beta, View<T> v);
 
 }  // namespace halosolve

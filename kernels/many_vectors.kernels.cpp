@@ -1,3 +1,5 @@
+#include <array>
+
 #include <halosolve/kernels/many_vector_loops.hpp>
 #include <halosolve/kernels/many_vectors.hpp>
 #include <halosolve/storage/fail.hpp>
@@ -22,29 +24,30 @@ void set_group(Group<T, Capacity>& group, Views<T> xs) {
     for (int j = 0; j < Capacity; ++j) group.x[j] = xs[std::min(j, group.count - 1)].data();
 }
 
-template <class Loop>
-void launch_rows(const Stream& stream, const Profile& profile, const Loop& loop) {
-    const Offset n = loop.group.size;
-    launch(stream, {n, n * loop.group.count, ceil_div(n, Loop::rows), profile}, loop, nullptr);
-}
+// Enough chunks to fill a GPU a few times, whose sums fit the workspace.
+template <class T, int Ys>
+void queue_dots(const JoinDots<T>& target, Views<T> xs, const std::array<ConstView<T>, Ys>& ys) {
+    using Task = ChunkDots<T, Ys>;
+    const Stream& stream = ys[0].stream();
+    const Offset n = ys[0].size();
+    for_each_group<T>(xs, Task::capacity, [&](Offset first, int count) {
+        Task task{{}, {}, ys[0].stride(), target.conjugated};
+        set_group(task.group, xs.subspan(first, count));
+        for (int k = 0; k < Ys; ++k) task.y[k] = ys[k].data();
+        const Offset most_chunks =
+            std::min<Offset>(4096, Workspace::partial_bytes / sizeof(typename Task::Sum) / task.tasks_in_chunk());
+        task.chunk_rows =
+            round_up(std::max<Offset>(stream.on_gpu() ? 1 : 2048, ceil_div(n, most_chunks)), 4 * warp_size);
+        task.chunks = ceil_div(n, task.chunk_rows);
+        task.partials = static_cast<Wide<T>*>(stream.workspace().partials);
+        for_each_warp(stream, task.chunks * task.tasks_in_chunk(), task, task.chunk_rows * Task::few);
 
-template <class T, int Capacity>
-void launch_dots(const Profile& profile, const DotsTarget<T>& target, Views<T> xs, const ConstView<T>& y) {
-    DotsLoop<T, Capacity> loop{target, {}, y.data(), y.stride()};
-    set_group(loop.group, xs);
-    launch_rows(y.stream(), profile, loop);
-}
-
-template <class T>
-void queue_dots(const Profile& profile, DotsTarget<T> target, Views<T> xs, const ConstView<T>& y) {
-    // The most sums that fit a GPU thread's registers, and a kernel for few vectors that takes more rows of each.
-    constexpr int many = 256 / sizeof(Wide<T>), few = 4;
-    for_each_group<T>(xs, many, [&](Offset first, int count) {
-        DotsTarget<T> part = target;
-        part.count = count;
-        if (part.wide) part.wide += first * part.stride;
-        if (part.v) part.v += first * part.stride;
-        (count <= few ? launch_dots<T, few> : launch_dots<T, many>)(profile, part, xs.subspan(first, count), y);
+        JoinDots<T> join = target;
+        if (join.wide) join.wide += first * Ys * join.stride;
+        if (join.v) join.v += first * join.stride;
+        join.partials = task.partials;
+        join.chunks = task.chunks;
+        for_each_warp(stream, count * Ys, join);
     });
 }
 
@@ -56,13 +59,8 @@ void queue_multiples(const Profile& profile, Factor<T> alpha, Views<T> xs, Facto
         MultiplesLoop<T> loop{{}, {}, alpha, first == 0 ? beta : 1, y.data(), y.stride(), nullptr, nullptr, 1, {}};
         set_group(loop.group, xs.subspan(first, count));
         set_weights(loop, first);
-        launch_rows(y.stream(), profile, loop);
+        launch(y.stream(), {y.size(), y.size() * count, ceil_div(y.size(), loop.rows), profile}, loop, nullptr);
     });
-}
-
-template <class T>
-Profile profile_for(Family family, Views<T> xs, const ConstView<T>& y) {
-    return launch_profile(y.stream(), family, scalar_kind<T>, y.size() * std::ssize(xs));
 }
 
 template <class T, class SetWeights>
@@ -73,7 +71,8 @@ void add_checked(Offset weights, Views<T> xs, View<T> y, Factor<T> factor, SetWe
         y.require_like(x);
         if (overlap(footprint(x), footprint(y))) bad_input("y overlaps one of the vectors that are added to it");
     }
-    queue_multiples<T>(profile_for<T>(Family::update, xs, y), factor, xs, 1, y, set_weights);
+    const Profile profile = launch_profile(y.stream(), Family::update, scalar_kind<T>, y.size() * std::ssize(xs));
+    queue_multiples<T>(profile, factor, xs, 1, y, set_weights);
 }
 
 }  // namespace
@@ -84,7 +83,6 @@ Answer<To, std::vector<Wide<T>>, Wide<T>> dots(Views<T> xs, const ConstView<T>& 
     for (const ConstView<T>& x : xs) y.require_like(x);
     const Stream& stream = y.stream();
     const Team* team = y.team();
-    const Profile profile = profile_for<T>(Family::reduction, xs, y);
     const auto count = static_cast<int>(xs.size());
 
     if constexpr (std::is_same_v<To, Into<Wide<T>>>) {
@@ -94,10 +92,10 @@ Answer<To, std::vector<Wide<T>>, Wide<T>> dots(Views<T> xs, const ConstView<T>& 
             bad_input("the place for the dots overlaps a vector");
         }
         if (team != nullptr && team->ranks() > 1) return to.place.upload(dots(xs, y));
-        queue_dots<T>(profile, {to.place.data()}, xs, y);
+        queue_dots<T, 1>({to.place.data()}, xs, {y});
     } else {
         const Mailbox mailbox(stream, count * sizeof(Wide<T>));
-        queue_dots<T>(profile, {mailbox.as<Wide<T>>()}, xs, y);
+        queue_dots<T, 1>({mailbox.as<Wide<T>>()}, xs, {y});
         const auto conclude = [mailbox, team, count] {
             Dots totals(mailbox.as<Wide<T>>(), mailbox.as<Wide<T>>() + count);
             if (team && count > 0) team->sum(totals.data(), count, SumType::of<Wide<T>>());
@@ -110,6 +108,19 @@ Answer<To, std::vector<Wide<T>>, Wide<T>> dots(Views<T> xs, const ConstView<T>& 
             return conclude();
         }
     }
+}
+
+template <class T>
+void dots_with_two(Views<T> xs, const ConstView<T>& y, const ConstView<T>& z, View<Wide<T>> place) {
+    for (const ConstView<T>& x : xs) y.require_like(x);
+    y.require_like(z);
+    if (y.stride() != z.stride()) bad_input("y and z have different strides: {} and {}", y.stride(), z.stride());
+    place.require_contiguous(y.stream(), 2 * std::ssize(xs), "the place for the dots");
+    queue_dots<T, 2>({place.data()}, xs, {y, z});
+    if (y.team() == nullptr || y.team()->ranks() == 1) return;
+    std::vector<Wide<T>> totals = place.to_host();
+    y.team()->sum(totals.data(), static_cast<int>(totals.size()), SumType::of<Wide<T>>());
+    place.upload(totals);
 }
 
 template <class T>
@@ -137,9 +148,8 @@ void multiply_columns(const Profile& profile, Factor<T> alpha, Views<T> xs, cons
 }
 
 template <class T>
-void dot_columns(const Profile& profile, bool conjugated, Factor<T> alpha, Views<T> xs, const ConstView<T>& y,
-                 Factor<T> beta, View<T> v) {
-    queue_dots<T>(profile, {nullptr, v.data(), v.stride(), alpha, beta, conjugated}, xs, y);
+void dot_columns(bool conjugated, Factor<T> alpha, Views<T> xs, const ConstView<T>& y, Factor<T> beta, View<T> v) {
+    queue_dots<T, 1>({nullptr, v.data(), v.stride(), alpha, beta, conjugated}, xs, {y});
 }
 
 #define INSTANTIATE(T)                                                                       \
@@ -148,6 +158,7 @@ void dot_columns(const Profile& profile, bool conjugated, Factor<T> alpha, Views
     template void dots<T>(Views<T>, const ConstView<T>&, Into<Wide<T>>);                     \
     template void add_multiples<T>(std::span<const T>, Views<T>, View<T>, Factor<T>);        \
     template void add_multiples<T>(const ConstView<Wide<T>>&, Views<T>, View<T>, Factor<T>); \
+    template decltype(dots_with_two<T>) dots_with_two<T>;                                    \
     template decltype(multiply_columns<T>) multiply_columns<T>;                              \
     template decltype(dot_columns<T>) dot_columns<T>;
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)

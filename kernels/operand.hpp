@@ -41,6 +41,7 @@ template <class T, bool Reads>
 struct ArrayAccess {
     using Value = std::remove_const_t<T>;
     using Argument = T&;
+    static constexpr std::size_t bytes = sizeof(T);  // that an element moves
     T* data;
     Offset stride;
 
@@ -62,6 +63,7 @@ struct ArrayAccess {
 struct IndexAccess {
     using Value = GlobalIndex;
     using Argument = const GlobalIndex&;
+    static constexpr std::size_t bytes = 0;
     GlobalIndex first;
 
     static bool unit() { return true; }

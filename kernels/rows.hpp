@@ -173,11 +173,6 @@ struct SliceLoop {
 #endif
 };
 
-#ifdef __CUDACC__
-template <class V, class T, class F>
-inline constexpr int resident_blocks<SliceLoop<V, T, F>> = 2;
-#endif
-
 template <class V, class T>
 struct Times {
     const T* x;

@@ -90,6 +90,16 @@ HALOSOLVE_HD auto sum(Offset count, F f) {
     return total;
 }
 
+// The same for hundreds of terms, where it pays the CPU to vectorise.
+template <class F>
+HALOSOLVE_HD auto long_sum(Offset count, F f) {
+#ifdef __CUDA_ARCH__
+    return sum(count, f);
+#else
+    return vectorized_sum<SumOf<F, Offset>>(Offset{0}, count, f);
+#endif
+}
+
 }  // namespace warp
 
 // Sets `word` to `desired` if it is `expected`, atomically, and returns what it was.

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -39,9 +41,11 @@ Stream::Stream(const Device& device, std::optional<CudaStream> native) : state_(
     state_->backend = make_backend(device, native);
     Workspace& space = state_->workspace;
     space.partials = state_->backend->allocate(Workspace::partial_bytes + sizeof(unsigned), Memory::device);
-    space.mailbox = state_->backend->allocate(Workspace::mailbox_bytes, Memory::staging);
+    space.mailbox = state_->backend->allocate(Workspace::mailbox_bytes + sizeof(unsigned), Memory::staging);
     if (!space.partials || !space.mailbox) system_failure("out of memory on the {}", device.name);
     space.arrivals = static_cast<unsigned*>(space.partials) + Workspace::partial_bytes / sizeof(unsigned);
+    space.bell = static_cast<unsigned*>(space.mailbox) + Workspace::mailbox_bytes / sizeof(unsigned);
+    *space.bell = 0;
     zero(space.arrivals, sizeof(unsigned));
 }
 
@@ -53,6 +57,20 @@ const Device& Stream::device() const {
 CudaStream Stream::native() const { return state_->backend->native(); }
 const Workspace& Stream::workspace() const { return state_->workspace; }
 void Stream::synchronize() const { state_->backend->synchronize(); }
+
+const Workspace& Stream::workspace_to_ring() const {
+    ++state_->workspace.ring;
+    return state_->workspace;
+}
+
+// A kernel that has failed never rings, so after a while the driver takes over the waiting.
+void Stream::wait_for_ring() const {
+    const std::atomic_ref bell(*state_->workspace.bell);
+    const auto patience = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+    while (bell.load(std::memory_order_acquire) != state_->workspace.ring) {
+        if (std::chrono::steady_clock::now() > patience) return synchronize();
+    }
+}
 
 std::function<void()> Stream::capture(const std::function<void()>& work) const {
     return state_->backend->capture(work);

@@ -26,6 +26,8 @@ struct Workspace {
     void* partials = nullptr;      // a sum for each block of threads
     unsigned* arrivals = nullptr;  // counts the blocks that have finished; 0 between kernels
     void* mailbox = nullptr;       // staging memory, where kernels leave totals for the host
+    unsigned* bell = nullptr;      // staging memory, which a GPU kernel sets to `ring` after it has left its total
+    unsigned ring = 0;
 };
 
 // Copies of a Stream are the same stream. Use it from one host thread at a time.
@@ -39,10 +41,14 @@ public:
     bool on_gpu() const { return device().kind == DeviceKind::gpu; }
     CudaStream native() const;
     const Workspace& workspace() const;
+    // The same with a new ring, for the next kernel that leaves a total.
+    const Workspace& workspace_to_ring() const;
     bool operator==(const Stream&) const = default;
 
     // Waits for all queued work.
     void synchronize() const;
+    // Waits for that kernel's total, and so for all work before it. That takes 3 us less than synchronize().
+    void wait_for_ring() const;
     // Returns a function that queues what `work` queues. On a GPU that is one CUDA graph, so `work` runs once, now,
     // and must not allocate or wait. The function must not outlive the stream.
     std::function<void()> capture(const std::function<void()>& work) const;

@@ -17,6 +17,9 @@ class Extent {
 public:
     Extent() = default;
     Extent(Stream stream, Offset size, Offset stride, const Team* team);
+    // Never moved: a view made from a temporary Buffer must leave it its stream.
+    Extent(const Extent&) = default;
+    Extent& operator=(const Extent&) = default;
 
     const Stream& stream() const { return stream_; }
     Offset size() const { return size_; }  // the elements on this rank

@@ -23,7 +23,6 @@ public:
     Vector<T>& operator[](int j) { return vectors_[j]; }
     // The vectors first <= j < last.
     Views<T> range(int first, int last) const { return Views<T>(views_).subspan(first, last - first); }
-    Offset stride() const { return stride_; }
     void clear() { memory_.clear(); }
 
 private:

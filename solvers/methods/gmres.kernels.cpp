@@ -14,49 +14,6 @@
 namespace halosolve {
 namespace {
 
-constexpr int group = 4;  // basis vectors that a warp takes together
-
-// For a chunk of rows and a group of the vectors i <= j: <vᵢ, w> and <vᵢ, vⱼ>, where w stands at j + 1. Neighbouring
-// warps take the same chunk, so w and vⱼ come from cache.
-template <class T>
-struct ChunkDots : WhileRunning {
-    const T* V;
-    Offset stride, rows, chunk_rows, chunks;
-    int j;
-    Wide<T>* partials;
-
-    HALOSOLVE_HD void operator()(Offset task) const {
-        const int groups = j / group + 1, first = static_cast<int>(task % groups) * group;
-        const Offset chunk = task / groups;
-        const T* top = V + chunk * chunk_rows;
-        const auto sums = warp::sum(lesser(chunk_rows, rows - chunk * chunk_rows), [&](Offset row) {
-            const T w = top[(j + 1) * stride + row], last = top[j * stride + row];
-            Sums<Wide<T>, 2 * group> terms{};
-            for (int k = 0; k < group; ++k) {
-                const T v = top[lesser(first + k, j) * stride + row];
-                terms[2 * k] = inner(v, w);
-                terms[2 * k + 1] = inner(v, last);
-            }
-            return terms;
-        });
-        warp::once([&] {
-            for (int k = 0; k < 2 * group; ++k) partials[(2 * first + k) * chunks + chunk] = sums[k];
-        });
-    }
-};
-
-template <class S>
-struct JoinChunks : WhileRunning {
-    const S* partials;
-    Offset chunks;
-    S* dots;
-
-    HALOSOLVE_HD void operator()(Offset k) const {
-        const S sum = warp::sum(chunks, [&](Offset chunk) { return partials[k * chunks + chunk]; });
-        warp::once([&] { dots[k] = sum; });
-    }
-};
-
 // The small matrices, on the device. S is double or its complex form.
 template <class S>
 struct Small {
@@ -147,9 +104,6 @@ public:
           V_(A.rows(), m_ + 1),
           Z_(A.rows(), flexible_ ? m_ : 0),
           z_(this->vector_if(setup.M && !flexible_)),
-          chunk_rows_(std::clamp<Offset>(round_up(r.size() / 1024, warp_size), 128, 1024)),
-          chunks_(ceil_div(r.size(), chunk_rows_)),
-          partials_(r.stream(), 2 * round_up(m_, group) * chunks_),
           numbers_(Buffer<S>::zeros(r.stream(), Offset{2} * m_ * m_ + Offset{5} * m_ + 1)),
           inverse_norm_(r.stream(), 1) {
         S* next = numbers_.data();
@@ -172,12 +126,7 @@ public:
         A.apply(flexible_ ? Z_[j] : this->precondition(V_[j], z_), V_[j + 1], progress);
 
         const Stream& stream = r.stream();
-        for_each_warp(
-            stream, chunks_ * (j / group + 1),
-            ChunkDots<T>{{progress}, V_[0].data(), V_.stride(), r.size(), chunk_rows_, chunks_, j, partials_.data()},
-            chunk_rows_ * group);
-        for_each_warp(stream, 2 * (j + 1), JoinChunks<S>{{progress}, partials_.data(), chunks_, small_.dots});
-        sum_over_ranks(A.rows(), View<S>(stream, small_.dots, 2 * (j + 1)));
+        dots_with_two(V_.range(0, j + 1), V_[j + 1], V_[j], View<S>(stream, small_.dots, 2 * (j + 1)));
         for_each_warp(stream, 1, Project<S>{{progress}, small_, j});
         add_multiples(ConstView<S>(stream, small_.column(j), j + 1), V_.range(0, j + 1), V_[j + 1], -1);
         normalize(j);
@@ -204,8 +153,7 @@ private:
     bool flexible_;
     Basis<T> V_, Z_;
     std::optional<Vector<T>> z_;
-    Offset chunk_rows_, chunks_;
-    Buffer<S> partials_, numbers_;
+    Buffer<S> numbers_;
     Buffer<double> inverse_norm_;
     Small<S> small_{};
 };

@@ -83,6 +83,8 @@ TEST(Profiles, ChangeResultsByRoundingAndNoMore) {
     const Csr<double> A(6300, {own, host.offsets}, {own, std::vector<Index>(host.columns.begin(), host.columns.end())},
                         {own, host.values});
     std::set<double> sums;
+    std::vector<Offset> lengths;  // many, since two orders often round alike
+    for (Offset n = 200'003; n > 50'000; n -= 3'001) lengths.push_back(n);
     for (const Profile profile :
          {Profile{32, 1, 1}, {96, 0, 77}, {160, 2, 5000}, {480, 1024, 1 << 30}, {512, 3, 40000}}) {
         ProfileDatabase database;
@@ -91,14 +93,14 @@ TEST(Profiles, ChangeResultsByRoundingAndNoMore) {
         Buffer<double> v(own, u), y(own, pattern.rows);
         axpy(-2, v, v);
         EXPECT_TRUE(std::ranges::equal(v.to_host(), u, {}, std::negate()));
-        for (const Offset n : {200'003, 150'000, 99'999}) sums.insert(dot(v.slice(0, n), v.slice(0, n)));
+        for (const Offset n : lengths) sums.insert(dot(v.slice(0, n), v.slice(0, n)));
         EXPECT_NEAR(dot(v, v), static_cast<double>(squares), 1e-9);
         for (const Format format : {Format::csr, Format::ell, Format::sliced}) {
             gemv<double>(1, pack(A, format), Buffer<double>(own, x), 0, y, y);
             EXPECT_TRUE(matches(Vector<double>(Partition::equal(context(), pattern.rows), y.to_host()), product));
         }
     }
-    EXPECT_GT(sums.size(), 3U);
+    EXPECT_GT(sums.size(), lengths.size());
 }
 
 TEST_F(ProfileFiles, AVersion1FileOpensAndSurvivesSaving) {

@@ -146,6 +146,11 @@ TYPED_TEST(Reductions, ManyVectorsMatchLongDouble) {
         auto pending = dots(xs, y.view, later);
         EXPECT_TRUE(is_near(exact(dots(xs, y.view)), products, sum_tolerance(layout.size)));
         EXPECT_TRUE(pending.get() == h.to_host() && pending.get() == dots(xs, y.view));
+        Buffer<Wide<T>> pairs(stream(), 2 * count);
+        dots_with_two(xs, y.view, y.view, pairs);
+        Exacts twice;
+        for (const Exact product : products) twice.insert(twice.end(), 2, product);
+        EXPECT_TRUE(is_near(exact(pairs.to_host()), twice, sum_tolerance(layout.size)));
 
         add_multiples(a, xs, y.view);
         EXPECT_TRUE(is_near(exact(y.read()), added, 4 * count * epsilon<T>));

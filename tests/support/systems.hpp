@@ -51,9 +51,9 @@ struct Outcome {
     std::vector<T> x;
 };
 
-// ‖r‖ / ‖b‖ and ‖S r‖ / ‖S b‖, in long double.
+// ‖r‖ / ‖b‖ and ‖S r‖ / ‖S b‖, in long double. With `of_rounding`, r is what rounding can add to a residual in double.
 template <class T>
-std::pair<double, double> residuals(const System<T>& system, const std::vector<T>& x) {
+std::pair<double, double> residuals(const System<T>& system, const std::vector<T>& x, bool of_rounding = false) {
     const Product product = reference_product(system.pattern, system.values, x);
     std::vector<long double> largest(system.b.size());
     for (std::size_t e = 0; e < system.values.size(); ++e) {
@@ -62,7 +62,9 @@ std::pair<double, double> residuals(const System<T>& system, const std::vector<T
     }
     long double r = 0, b = 0, scaled_r = 0, scaled_b = 0;
     for (std::size_t i = 0; i < system.b.size(); ++i) {
-        const long double ri = std::norm(exact(system.b[i]) - product.value[i]), bi = std::norm(exact(system.b[i]));
+        const long double noise = 4 * std::numeric_limits<double>::epsilon() * product.scale[i],
+                          bi = std::norm(exact(system.b[i]));
+        const long double ri = of_rounding ? noise * noise : std::norm(exact(system.b[i]) - product.value[i]);
         r += ri;
         b += bi;
         if (largest[i] == 0) continue;
@@ -85,10 +87,9 @@ Outcome<T> solve(const System<T>& system, const Options& options = {}, std::vect
     EXPECT_EQ(report.message.empty(), report.converged());
     if (std::isnan(report.residual) || report.inconsistency > 0) return outcome;
     const auto [plain, scaled] = residuals(system, outcome.x);
-    // At the rounding floor, a residual in double is good to a digit only.
-    const double accuracy = report.status == Status::rounding_floor ? 0.5 : 1e-3;
-    EXPECT_NEAR(report.residual, plain, 1e-11 + accuracy * plain);
-    EXPECT_NEAR(report.scaled_residual, scaled, 1e-11 + accuracy * scaled);
+    const auto [plain_noise, scaled_noise] = residuals(system, outcome.x, true);
+    EXPECT_NEAR(report.residual, plain, plain_noise + 1e-12 * plain);
+    EXPECT_NEAR(report.scaled_residual, scaled, scaled_noise + 1e-6 * scaled);
     if (report.converged() && options.atol == 0 && options.relative_to == "rhs") {
         EXPECT_LE(plain, options.rtol * 1.001);
         EXPECT_LE(scaled, options.rtol * 10.01);
