@@ -68,9 +68,9 @@ struct Matrix<T>::Parts {
         const Communicator& communicator = rows.context().communicator();
         Assembly assembly(rows, columns, std::move(raw), format);
         auto parts = communicator.agree([&] {
-            const auto shared = std::make_shared<Assembly>(std::move(assembly));
-            return std::unique_ptr<Parts>(new Parts{rows, columns, shared, LocalMatrix<T>(std::move(shared->local)),
-                                                    LocalMatrix<T>(std::move(shared->halo))});
+            const auto made = std::make_shared<Assembly>(std::move(assembly));
+            return std::unique_ptr<Parts>(new Parts{rows, columns, made, LocalMatrix<T>(std::move(made->local)),
+                                                    LocalMatrix<T>(std::move(made->halo))});
         });
         parts->given = values.size();
         parts->nonzeros = communicator.sum(parts->local.entries() + parts->halo.entries());

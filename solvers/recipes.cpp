@@ -88,7 +88,7 @@ private:
         recipe.scale_rows = chosen && may_scale_rows(recipe);
         recipe.needs_definite = chosen && hermitian && method != "minres";
         if (chosen) {
-            recipe.limit = std::max<Offset>(1, options_.max_iters / 4);
+            recipe.limit = std::max<Offset>(5000, options_.max_iters / 4);
             recipe.patience = per_root_of_rows(4, 200, 2500);
         } else if (!hermitian) {
             be_patient(recipe);

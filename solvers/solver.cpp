@@ -97,6 +97,7 @@ public:
         report.device = context_.stream().on_gpu() ? "gpu" : "cpu";
         report.device_name = context_.stream().device().name;
         report.ranks = context_.ranks();
+        report.rebuilt = rebuilt_;
         const double seconds = time_seconds(context_, [&] { solve_in_range(b, x, report, keep_last); });
         report.solve_seconds = std::max(0.0, seconds - report.setup_seconds);
         report.setup_seconds += setup_seconds_;
@@ -113,7 +114,9 @@ private:
         std::vector<Recipe> chosen = choose_recipes(facts_, state_->options);
         const auto same = std::mismatch(chosen.begin(), chosen.end(), recipes_.begin(), recipes_.end(),
                                         std::mem_fn(&Recipe::same_work));
-        if (std::cmp_less_equal(same.first - chosen.begin(), current_)) {
+        const bool changed = std::cmp_less_equal(same.first - chosen.begin(), current_);
+        rebuilt_ = changed && !recipes_.empty();
+        if (changed) {
             attempt_.reset();
             current_ = 0;
         }
@@ -243,6 +246,7 @@ private:
     Facts facts_{};
     std::vector<Recipe> recipes_;
     std::size_t current_ = 0;
+    bool rebuilt_ = false;
     std::unique_ptr<Attempt<T>> attempt_;  // of the current recipe, if it is set up
     std::vector<AttemptReport> not_set_up_;
     std::optional<Offset> version_;  // of the values that everything was set up for

@@ -22,19 +22,20 @@ class Program:
         self.directory = directory
         self.device = os.environ.get("HALOSOLVE_DEVICE", "cpu")
 
-    def launch(self, *arguments, ranks=1, status=0, environment=None):
+    def launch(self, *arguments, ranks=1, status=0, environment=None, stderr=subprocess.PIPE):
         launcher = [os.environ.get("HALOSOLVE_MPIEXEC", "mpirun"), "-n", str(ranks)] if ranks > 1 else []
         result = subprocess.run(
             [*launcher, os.environ.get("HALOSOLVE_PROGRAM", "halosolve"), *map(str, arguments)],
             cwd=self.directory,
             env=os.environ | {"HALOSOLVE_PROFILES": ""} | (environment or {}),
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
             errors="replace",
             timeout=120,
             check=False,
         )
-        assert result.returncode == status, result.stdout + result.stderr
+        assert result.returncode == status, f"{result.stdout}{result.stderr}"
         return result
 
     def text(self, *arguments, **options):

@@ -19,10 +19,11 @@ def test_info_describes_a_gallery_problem(halosolve):
 
 def test_info_describes_a_matrix_that_cannot_be_solved(halosolve, tmp_path):
     save(tmp_path / "two.h5", positive_definite(3), wide=sp.csr_matrix(np.ones((2, 8), np.float32)))
-    info = halosolve.json("info", "two.h5", "--object", "wide", ranks=3)
+    wide = ["two.h5", "--object", "wide", "--method", "cg"]
+    info = halosolve.json("info", *wide, ranks=3)
     assert (info["rows"], info["columns"], info["frobenius"], info["method"]) == (2, 8, 4, None)
     assert "square" in info["reason"]
-    assert "two.h5: /wide: " in halosolve.error("solve", "two.h5", "--object", "wide", ranks=3)
+    assert "two.h5: /wide: " in halosolve.error("solve", *wide, ranks=3)
 
 
 @pytest.mark.device

@@ -1,4 +1,6 @@
 import os
+import pty
+import select
 
 import h5py
 import numpy as np
@@ -25,6 +27,7 @@ def test_solves_an_hdf5_system(halosolve, tmp_path, ranks):
     assert (report["device"], report["ranks"], report["rhs"]) == (halosolve.device, ranks, "file")
     assert min(report[key] for key in ("iterations", "read_seconds", "setup_seconds", "solve_seconds")) > 0
     assert "refresh_seconds" not in report
+    assert len(report.pop("history")) == report["iterations"] + 1
     assert report.pop("output") == "x.h5"
     assert metadata(tmp_path / "x.h5")["halosolve"]["report"] == report
 
@@ -91,3 +94,25 @@ def test_gives_valid_json_for_nan_and_an_odd_name(halosolve, tmp_path):
     assert report["matrix"] == 'odd: "\ufffd\\\n.h5'
     assert (report["status"], report["error"], report["output"]) == ("non_finite_guess", None, None)
     assert (tmp_path / "x.h5").read_text() == "earlier"
+
+
+def test_fits_a_tall_system_by_least_squares(halosolve, tmp_path):
+    matrix, b = sp.vstack([positive_definite(20), sp.eye(20)]).tocsr(), vector(40)
+    save(tmp_path / "system.h5", matrix, b=b)
+    report = halosolve.json("solve", "system.h5", "-o", "x.h5", ranks=3)
+    assert (report["status"], report["method"]) == ("least_squares", "lsqr")
+    assert relative_error(load(tmp_path / "x.h5"), np.linalg.lstsq(matrix.toarray(), b, rcond=None)[0]) < 1e-6
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_shows_progress_on_a_terminal_alone(halosolve, ranks):
+    endless = ["solve", "gallery:poisson7:30", "--method", "jacobi", "--omega", 1e-3, "--max-iters", 1e15]
+    endless += ["--max-seconds", 1.3, "--device", halosolve.device]
+    assert "iteration " not in halosolve.launch(*endless, ranks=ranks, status=1).stderr
+
+    screen, terminal = pty.openpty()
+    halosolve.launch(*endless, ranks=ranks, status=1, stderr=terminal)
+    assert select.select([screen], [], [], 5)[0]
+    assert b"iteration " in os.read(screen, 65536)
+    os.close(terminal)
+    os.close(screen)

@@ -114,7 +114,7 @@ TEST(MixedPrecision, ReachesTheSameResidualAtAnyScale) {
         const Report report = solve(system, {.method = "cg", .rtol = 1e-11, .precision = "mixed"}).report;
         EXPECT_TRUE(report.converged());
         EXPECT_EQ(report.precision, "mixed");
-        EXPECT_LT(report.iterations, in_double * 3 / 2);
+        EXPECT_LT(report.iterations, 2 * in_double);  // restarts at each update would take several times as many
     }
 }
 

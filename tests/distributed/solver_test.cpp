@@ -228,8 +228,10 @@ TEST(Solver, FollowsUpdatesWithoutAllocating) {
         const Buffer<double> values(stream(), owned_rows(rows, next.pattern, next.values).values);
         const Offset before = stream().memory_use().allocations;
         A.update_values(values);
-        EXPECT_TRUE(solver.solve(b, x).converged());
+        const Report report = solver.solve(b, x);
         const Offset allocations = stream().memory_use().allocations - before;
+        EXPECT_TRUE(report.converged());
+        EXPECT_EQ(report.rebuilt, report.method != "cg");
         EXPECT_LE(residuals(next, collect(x)).first, 1.001e-8);
         return allocations;
     };
@@ -239,9 +241,45 @@ TEST(Solver, FollowsUpdatesWithoutAllocating) {
     EXPECT_EQ(solver.plan().method, "bicgstab");
 }
 
-TEST(Solver, TheSameSolveGivesTheSameBits) {
-    const System<> system = diffusion(300, 301, 30);
-    EXPECT_TRUE(solve(system, {.rtol = 1e-4}).x == solve(system, {.rtol = 1e-4}).x);
+TEST(Solver, TheSameSolveGivesTheSameBitsAtMillionsOfRows) {
+    const GalleryProblem problem = gallery_problem(context(), "diffusion:127");
+    const auto history = [&] {
+        const Matrix<double> A(problem.rows, problem.entries);
+        Vector<double> x(problem.rows);
+        return Solver(A, {.max_iters = 8}).solve(Vector<double>(problem.rows, problem.b), x).history;
+    };
+    const std::vector<double> first = history();
+    EXPECT_EQ(first.size(), 9);
+    EXPECT_EQ(history(), first);
+}
+
+TEST(Solver, AMatrixThatFillsTwoFifthsOfTheMemoryIsSolved) {
+    const GalleryProblem problem = gallery_problem(context(), "diffusion:32");
+    const Offset csr = 12 * std::ssize(problem.entries.values) + Offset{8} * problem.rows.local_size();
+    stream().limit_memory(stream().memory_use().bytes + csr * 5 / 2);
+    EXPECT_NO_THROW({
+        const Matrix<double> A(problem.rows, problem.entries);
+        Vector<double> x(problem.rows);
+        EXPECT_TRUE(Solver(A, {.method = "cg", .precond = "jacobi"})
+                        .solve(Vector<double>(problem.rows, problem.b), x)
+                        .converged());
+    });
+    stream().limit_memory(std::numeric_limits<Offset>::max());
+}
+
+TEST(Solver, AMillionUncoupledRowsAreSolvedAtOnce) {
+    const Partition rows = Partition::equal(context(), 1000000);
+    HostRows<double> diagonal;
+    for (GlobalIndex i = rows.first(); i < rows.last(); ++i) {
+        diagonal.columns.push_back(i);
+        diagonal.values.push_back(1.0 + static_cast<double>(i));
+        diagonal.offsets.push_back(std::ssize(diagonal.values));
+    }
+    const Matrix<double> A(rows, diagonal);
+    Vector<double> x(rows), ones(rows);
+    EXPECT_LE(Solver(A).solve(Vector<double>(rows, diagonal.values), x).iterations, 2);
+    fill(ones, 1);
+    EXPECT_LT(abs_max_diff(x, ones), 1e-7);
 }
 
 }  // namespace
