@@ -30,6 +30,7 @@ void add_storage(const Matrix<T>& A, Outcome& outcome) {
         if (has_rows || rank == 0) ++ranks_by_format[to_string(formats[rank])];
     }
     std::vector<std::string> uses;
+    uses.reserve(ranks_by_format.size());
     for (const auto& [name, ranks] : ranks_by_format) {
         uses.push_back(ranks_by_format.size() == 1 ? name : name + " on " + counted(ranks, "rank"));
     }

@@ -26,7 +26,7 @@ std::string name_of(const ProfileKey& key) {
 std::string describe(const ProfileEntry* entry) {
     if (!entry) return "-";
     const Profile& profile = entry->profile;
-    const std::string generic = fmt::format("{:.1f}", 1e6 * entry->generic_seconds);
+    std::string generic = fmt::format("{:.1f}", 1e6 * entry->generic_seconds);
     if (profile == generic_profile(entry->device.kind, entry->key.family)) return generic;
     const std::string choice = entry->device.kind == DeviceKind::cpu ? std::to_string(profile.grain)
                                : profile.use_vendor                  ? "cuBLAS"

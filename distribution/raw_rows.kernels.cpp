@@ -47,6 +47,7 @@ void unite(Buffer<GlobalIndex>& known, Buffer<GlobalIndex> more) {
     Buffer<GlobalIndex> all(stream, known.size() + more.size());
     stream.copy(all.data(), known.data(), known.bytes());
     stream.copy(all.data() + known.size(), more.data(), more.bytes());
+    known = {};
     more = {};
     sort(all);
     known = compact<GlobalIndex>(stream, all.size(), select(stream, all.size(), StartsRun{all.data()}),

@@ -15,16 +15,23 @@ struct Held {
     HALOSOLVE_HD typename Access::Argument at(int p, int k) { return pack[p].item[k]; }
 };
 
+// A functor that stores through pointers of its own says so, and neighbouring threads then take neighbouring elements.
+template <class F>
+concept Scatters = F::scatters;
+
 template <class F, class... Access>
 struct ElementLoop {
     using Sum = SumOf<F, typename Access::Argument...>;
 
     // A GPU thread takes `depth` packs of up to 16 bytes from each operand at a time, all loaded before any is used.
     static constexpr int widest = static_cast<int>(std::max({Access::bytes..., std::size_t{4}}));
-    static constexpr bool packs = ((16 % sizeof(typename Access::Value) == 0) && ...);
+    static constexpr bool packs = ((16 % sizeof(typename Access::Value) == 0) && ...) && !Scatters<F>;
     static constexpr int width = packs ? 16 / widest : 1;
     static constexpr int arrays = ((Access::bytes > 0 ? 1 : 0) + ...);
-    static constexpr int depth = arrays == 1 && !is_nothing<Sum> ? 4 : arrays <= 3 ? 2 : 1;
+    static constexpr int depth = Scatters<F>                       ? 32 / lesser(widest, 16)
+                                 : arrays == 1 && !is_nothing<Sum> ? 4
+                                 : arrays <= 3                     ? 2
+                                                                   : 1;
 
     F f;
     Offset size;

@@ -6,7 +6,7 @@
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
-namespace {
+namespace functors {
 
 // The array that the indices point into.
 template <class T>
@@ -21,18 +21,24 @@ struct Indexed {
 template <class X>
 struct Gather : Indexed<const X> {
     HALOSOLVE_HD First operator()(auto& to, Index index, GlobalIndex position) const {
-        functors::Copy{}(this->holds(index) ? this->data[index * this->stride] : X{}, to);
+        Copy{}(this->holds(index) ? this->data[index * this->stride] : X{}, to);
         return First::where(!this->holds(index), position);
     }
 };
 
 template <class Y>
 struct Scatter : Indexed<Y> {
+    static constexpr bool scatters = true;
+
     HALOSOLVE_HD First operator()(auto from, Index index, GlobalIndex position) const {
-        if (this->holds(index)) functors::Copy{}(from, this->data[index * this->stride]);
+        if (this->holds(index)) Copy{}(from, this->data[index * this->stride]);
         return First::where(!this->holds(index), position);
     }
 };
+
+}  // namespace functors
+
+namespace {
 
 void check_apart(const Footprint& from, const Footprint& indices, const Footprint& to) {
     const auto nothing_on = [](const Footprint& array) { return Extent(array.extent->stream(), 0, 1, nullptr); };
@@ -58,13 +64,15 @@ Answer<To, GlobalIndex> follow(const To& where, const F& f, const Walked& walked
 template <class X, class Y, class To>
 Answer<To, GlobalIndex> gather(const ConstView<X>& from, const ConstView<Index>& indices, View<Y> to, To where) {
     check_apart(footprint(from), footprint(indices), footprint(to));
-    return follow(where, Gather<X>{{from.data(), from.stride(), from.size()}}, out(to.slice(0, to.size())), indices);
+    return follow(where, functors::Gather<X>{{from.data(), from.stride(), from.size()}}, out(to.slice(0, to.size())),
+                  indices);
 }
 
 template <class X, class Y, class To>
 Answer<To, GlobalIndex> scatter(const ConstView<X>& from, const ConstView<Index>& indices, View<Y> to, To where) {
     check_apart(footprint(from), footprint(indices), footprint(to));
-    return follow(where, Scatter<Y>{{to.data(), to.stride(), to.size()}}, in(from.slice(0, from.size())), indices);
+    return follow(where, functors::Scatter<Y>{{to.data(), to.stride(), to.size()}}, in(from.slice(0, from.size())),
+                  indices);
 }
 
 #define INSTANTIATE(X, Y)                                                                                       \

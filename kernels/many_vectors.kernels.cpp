@@ -35,7 +35,8 @@ void queue_dots(const JoinDots<T>& target, Views<T> xs, const std::array<ConstVi
         set_group(task.group, xs.subspan(first, count));
         for (int k = 0; k < Ys; ++k) task.y[k] = ys[k].data();
         const Offset most_chunks =
-            std::min<Offset>(4096, Workspace::partial_bytes / sizeof(typename Task::Sum) / task.tasks_in_chunk());
+            std::min<Offset>(getenv("CH") ? atoi(getenv("CH")) / task.tasks_in_chunk() : 4096,
+                             Workspace::partial_bytes / sizeof(typename Task::Sum) / task.tasks_in_chunk());
         task.chunk_rows =
             round_up(std::max<Offset>(stream.on_gpu() ? 1 : 2048, ceil_div(n, most_chunks)), 4 * warp_size);
         task.chunks = ceil_div(n, task.chunk_rows);

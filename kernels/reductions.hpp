@@ -132,14 +132,14 @@ template <class T>
 struct Viamax {
     struct Sum {
         Largest<T> where;
-        Wide<T> value{};
+        T value{};
 
         HALOSOLVE_HD Sum operator+(Sum other) const {
-            return {where + other.where, where.beats(other.where) ? Wide<T>(value) : Wide<T>(other.value)};
+            return {where + other.where, where.beats(other.where) ? T(value) : T(other.value)};
         }
     };
-    HALOSOLVE_HD Sum operator()(T x, GlobalIndex i) const { return {Iamax<T>{}(x, i), widen(x)}; }
-    HALOSOLVE_HD static T result(const Sum& total) { return static_cast<T>(total.value); }
+    HALOSOLVE_HD Sum operator()(T x, GlobalIndex i) const { return {Iamax<T>{}(x, i), x}; }
+    HALOSOLVE_HD static T result(const Sum& total) { return total.value; }
 };
 
 // Values of several types. Unlike std::tuple, it can be copied as bytes. Structured bindings take it apart.

@@ -90,9 +90,22 @@ struct RowLoop {
         return call(f, row, long_sums.complete(row, sum));
     }
 
+    // A task is 32 rows.
     Sum on_cpu(Offset first, Offset last) {
         Sum total{};
-        for (Offset row = first; row < last; ++row) total = total + one(static_cast<Index>(row));
+        for (Offset task = first; task < last; ++task) {
+            const auto top = static_cast<Index>(task * warp_size), end = lesser(top + warp_size, rows);
+            if constexpr (std::is_same_v<Layout<T>, SlicedView<T>>) {
+                RowSum sums[warp_size]{};
+                A.for_slice(static_cast<Index>(task), [&](int lane, Index k, Index column, T& value) {
+                    sums[lane] = sums[lane] + call(term, top + lane, k, column, value);
+                });
+                for (Index row = top; row < end; ++row)
+                    total = total + call(f, row, long_sums.complete(row, sums[row - top]));
+            } else {
+                for (Index row = top; row < end; ++row) total = total + one(row);
+            }
+        }
         return total;
     }
 
@@ -182,8 +195,9 @@ struct Times {
 };
 
 template <class T>
-Shape row_shape(const SparseView<T>& A, Offset tasks, Offset threads) {
-    return {tasks, A.entries + A.rows, threads, launch_profile(A.stream, Family::sparse, scalar_kind<T>, A.entries)};
+Shape row_shape(const SparseView<T>& A, Offset threads) {
+    return {ceil_div(A.rows, warp_size), A.entries + A.rows, threads,
+            launch_profile(A.stream, Family::sparse, scalar_kind<T>, A.entries)};
 }
 
 template <template <class> class Layout, class T, class Term, class F, class Sum>
@@ -192,7 +206,7 @@ void queue_layout(const SparseView<T>& A, const Layout<T>& layout, const Term& t
     int lanes = 1;
     const Offset mean = ceil_div(A.entries - A.long_entries, greater(A.rows, 1));
     while (A.format == Format::csr && lanes < warp_size && Offset{4} * lanes < mean) lanes *= 2;
-    launch(A.stream, row_shape(A, A.rows, Offset{A.rows} * lanes),
+    launch(A.stream, row_shape(A, Offset{A.rows} * lanes),
            RowLoop<T, Layout, Term, F>{f, term, layout, sum_long_rows(A, term), A.rows, lanes}, mailbox);
 }
 
@@ -209,8 +223,7 @@ void queue_product(const SparseView<V>& A, const T* x, const F& f, Sum* mailbox)
     const Times<V, T> term{x};
     if (A.format == Format::csr) return queue_layout<CsrView>(A, A.csr, term, f, mailbox);
     if (A.format == Format::ell) return queue_layout<EllView>(A, A.ell, term, f, mailbox);
-    launch(A.stream, row_shape(A, ceil_div(A.rows, warp_size), A.rows),
-           SliceLoop<V, T, F>{f, A.sliced, x, sum_long_rows(A, term), A.rows}, mailbox);
+    launch(A.stream, row_shape(A, A.rows), SliceLoop<V, T, F>{f, A.sliced, x, sum_long_rows(A, term), A.rows}, mailbox);
 }
 
 // Calls f(row, Σ term(row, k, column, value)) for each row, the sum running over its entries k = 0, 1, ... What f

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include <halosolve/kernels/slice_product.hpp>
 
@@ -130,54 +131,107 @@ __attribute__((flatten)) void multiply_diagonals(Slice slice, const Index* words
     sums.store(result);
 }
 
-// Where entries' columns come from: 32-bit indices as they are, or 16-bit codes through the slice's pages.
-struct PlainColumns {
-    const Index* at;
-    Offset operator[](Offset k) const { return at[k]; }
-};
+Offset entries_in(const Index* masks, int first, int last) {
+    Offset count = 0;
+    for (int slot = first; slot < last; ++slot) count += count_lanes(static_cast<Mask>(masks[slot]));
+    return count;
+}
 
-struct PagedColumns {
-    const PagedColumn* at;
-    const Index* pages;
+// Calls eight(k) for runs of eight that cover 0 <= k < count, the last of them overlapping the one before.
+template <class Eight>
+void in_eights(Offset count, Eight eight) {
+    for (Offset k = 0; k + 8 < count; k += 8) eight(k);
+    eight(count - 8);
+}
 
-    Offset operator[](Offset k) const {
-        const Offset code = at[k];
-        return pages[code >> page_bits] + code;
+// Turns 16-bit codes into columns.
+void decode(const PagedColumn* codes, Offset count, const Index* pages, Index* columns) {
+#ifdef __AVX2__
+    // The pages go in four registers; the codes follow them, so with this many the loads stay inside the slice. Three
+    // bits of a page's number choose within each register, and two between them.
+    if (count >= 2 * max_pages) {
+        const auto* table = reinterpret_cast<const float*>(pages);
+        const __m256 a = _mm256_loadu_ps(table), b = _mm256_loadu_ps(table + 8), c = _mm256_loadu_ps(table + 16),
+                     d = _mm256_loadu_ps(table + 24);
+        return in_eights(count, [&](Offset k) {
+            __builtin_prefetch(codes + k + prefetch_bytes / sizeof(PagedColumn));
+            const __m256i code = _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(codes + k)));
+            const auto from = [&](__m256 part) {
+                return _mm256_permutevar8x32_ps(part, _mm256_srli_epi32(code, page_bits));
+            };
+            const __m256 odd = _mm256_castsi256_ps(_mm256_slli_epi32(code, 17)),
+                         upper = _mm256_castsi256_ps(_mm256_slli_epi32(code, 16));
+            const __m256 page = _mm256_blendv_ps(_mm256_blendv_ps(from(a), from(b), odd),
+                                                 _mm256_blendv_ps(from(c), from(d), odd), upper);
+            _mm256_storeu_si256(reinterpret_cast<__m256i*>(columns + k),
+                                _mm256_add_epi32(code, _mm256_castps_si256(page)));
+        });
     }
-};
+#endif
+    for (Offset k = 0; k < count; ++k) columns[k] = pages[codes[k] >> page_bits] + codes[k];
+}
 
-// First the products of many slots in one flat loop, which has no branch to mispredict; then they go to their lanes.
-template <class V, class T, class Columns>
-__attribute__((flatten)) void multiply_indexed(Slice slice, const Index* masks, const V* values, Columns columns,
-                                               const T* x, T* result) {
+// products[k] <- values[k] x[columns[k]]
+template <class V, class T>
+void multiply_entries(const V* values, const Index* columns, const T* x, Offset count, T* products) {
+#ifdef __AVX2__
+    if constexpr (std::is_same_v<V, double> && std::is_same_v<T, double>) {
+        // Broadcasts and blends are faster than the gather instruction. Two columns come in one load.
+        const auto pair = [&](Offset k) {
+            std::uint64_t both = 0;
+            std::memcpy(&both, columns + k, sizeof(both));
+            return _mm256_blend_pd(_mm256_broadcast_sd(x + (both & 0xFFFFFFFF)), _mm256_broadcast_sd(x + (both >> 32)),
+                                   0b1010);
+        };
+        const auto four = [&](Offset k) {
+            _mm256_storeu_pd(products + k, _mm256_loadu_pd(values + k) * _mm256_blend_pd(pair(k), pair(k + 2), 0b1100));
+        };
+        if (count >= 8) {
+            return in_eights(count, [&](Offset k) {
+                __builtin_prefetch(values + k + prefetch_bytes / sizeof(V));
+                four(k);
+                four(k + 4);
+            });
+        }
+    }
+#endif
+    for (Offset k = 0; k < count; ++k) products[k] = static_cast<T>(values[k]) * x[columns[k]];
+}
+
+// First the products of many slots in flat loops, which have no branch to mispredict; then they go to their lanes.
+template <class V, class T>
+__attribute__((flatten)) void multiply_indexed(Slice slice, const Index* words, const V* values, const T* x,
+                                               T* result) {
     constexpr int batch = 32;
-    T products[batch * warp_size];
+    alignas(cache_line) Index decoded[batch * warp_size];
+    alignas(cache_line) T products[batch * warp_size];
+    const Index* stored = words + slice.columns_begin();
     LaneSums<V, T> sums;
+    Offset done = 0;
     for (int first = 0; first < slice.slots(); first += batch) {
         const int last = std::min(first + batch, slice.slots());
-        Offset left = 0;
-        for (int slot = first; slot < last; ++slot) left += count_lanes(static_cast<Mask>(masks[slot]));
-        T* next = products;
-        const auto multiply = [&](Offset count) {
-            for (Offset k = 0; k < count; ++k) next[k] = static_cast<T>(values[k]) * x[columns[k]];
-            next += count;
-            values += count;
-            columns.at += count;
-        };
-        for (; left >= 8; left -= 8) {
-            __builtin_prefetch(values + prefetch_bytes / sizeof(V));
-            __builtin_prefetch(columns.at + prefetch_bytes / sizeof(V));
-            multiply(8);
-        }
-        multiply(left);
+        const Offset count = entries_in(words, first, last);
+        const bool paged = slice.kind() == SliceKind::paged;
+        if (paged)
+            decode(reinterpret_cast<const PagedColumn*>(stored) + done, count, words + slice.pages_begin(), decoded);
+        multiply_entries(values + done, paged ? decoded : stored + done, x, count, products);
+        done += count;
 
         const T* packed = products;
         for (int slot = first; slot < last; ++slot) {
-            sums.add(static_cast<Mask>(masks[slot]), packed);
-            packed += count_lanes(static_cast<Mask>(masks[slot]));
+            sums.add(static_cast<Mask>(words[slot]), packed);
+            packed += count_lanes(static_cast<Mask>(words[slot]));
         }
     }
     sums.store(result);
+}
+
+// A paged slice meets each cache line of x many times, so a sample of its entries finds nearly all.
+template <class V, class T>
+__attribute__((always_inline)) inline void prefetch_operands(const SlicedView<V>& A, Slice slice, const T* x) {
+    if (slice.kind() != SliceKind::paged) return;
+    const Offset count = entries_in(A.pattern + slice.pattern(), 0, slice.slots());
+    for (int at = 0; at < count; at += 8) __builtin_prefetch(x + A.column_of(slice, 0, at, 0));
 }
 
 }  // namespace
@@ -190,14 +244,9 @@ void multiply_slices(const SlicedView<V>& A, Offset first, Offset count, const T
         const V* values = A.values + slice.values;
         if (slice.kind() == SliceKind::diagonals) {
             multiply_diagonals(slice, words, values, x, s * warp_size, sums);
-            continue;
-        }
-        const Index* columns = words + slice.columns_begin();
-        if (slice.kind() == SliceKind::paged) {
-            const PagedColumns paged{reinterpret_cast<const PagedColumn*>(columns), words + slice.pages_begin()};
-            multiply_indexed(slice, words, values, paged, x, sums);
         } else {
-            multiply_indexed(slice, words, values, PlainColumns{columns}, x, sums);
+            if (s + 1 < first + count) prefetch_operands(A, A.borrowing[s + 1], x);
+            multiply_indexed(slice, words, values, x, sums);
         }
     }
 }

@@ -61,25 +61,50 @@ struct SlicedView {
     HALOSOLVE_HD void for_row(Index row, Visit visit) const {
         const Slice slice = slices[row / warp_size];
         const int lane = row % warp_size;
-        const Index* words = pattern + slice.pattern();
-        const Index* columns = words + slice.columns_begin();
-        const bool diagonals = slice.kind() == SliceKind::diagonals;
         for (int slot = 0, k = 0, before = 0; slot < slice.slots(); ++slot) {
-            const auto mask = static_cast<Mask>(words[diagonals ? 2 * slot + 1 : slot]);
+            const Mask mask = mask_of(slice, slot);
             const int at = before + lanes_below(mask, lane);
             before += count_lanes(mask);
-            if (!has_lane(mask, lane)) continue;
-            Index column = 0;
-            if (diagonals) {
-                column = row + words[Offset{2} * slot];
-            } else if (slice.kind() == SliceKind::plain) {
-                column = columns[at];
-            } else {
-                const int code = reinterpret_cast<const PagedColumn*>(columns)[at];
-                column = words[slice.pages_begin() + (code >> page_bits)] + code;
-            }
-            visit(k++, column, values[slice.values + at]);
+            if (has_lane(mask, lane)) visit(k++, column_of(slice, slot, at, row), values[slice.values + at]);
         }
+    }
+
+    // A whole slice in the order of its storage, which suits a CPU: visit(lane, k, column, value).
+    template <class Visit>
+    void for_slice(Index number, Visit visit) const {
+        const Slice slice = slices[number];
+        const Index first_row = number * warp_size;
+        T* own = values + slice.values;
+        Index k[warp_size]{};
+        for (int slot = 0, at = 0; slot < slice.slots(); ++slot) {
+            Mask mask = mask_of(slice, slot);
+            if (mask == all_lanes && slice.kind() == SliceKind::diagonals) {
+                const Index first_column = column_of(slice, slot, at, first_row);
+                for (int lane = 0; lane < warp_size; ++lane)
+                    visit(lane, k[lane]++, first_column + lane, own[at + lane]);
+                at += warp_size;
+                continue;
+            }
+            for (; mask != 0; mask &= mask - 1, ++at) {
+                const int lane = std::countr_zero(mask);
+                visit(lane, k[lane]++, column_of(slice, slot, at, first_row + lane), own[at]);
+            }
+        }
+    }
+
+    HALOSOLVE_HD Mask mask_of(Slice slice, int slot) const {
+        return static_cast<Mask>(
+            pattern[slice.pattern() + (slice.kind() == SliceKind::diagonals ? 2 * slot + 1 : slot)]);
+    }
+
+    // Of the slice's entry `at`, which lies in that slot and row.
+    HALOSOLVE_HD Index column_of(Slice slice, int slot, int at, Index row) const {
+        const Index* words = pattern + slice.pattern();
+        if (slice.kind() == SliceKind::diagonals) return row + words[Offset{2} * slot];
+        const Index* columns = words + slice.columns_begin();
+        if (slice.kind() == SliceKind::plain) return columns[at];
+        const int code = reinterpret_cast<const PagedColumn*>(columns)[at];
+        return words[slice.pages_begin() + (code >> page_bits)] + code;
     }
 };
 

@@ -17,8 +17,7 @@ void require(bool sound) {
 
 Size little_endian(std::string_view bytes) {
     Size value = 0;
-    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
-        value = value << 8 | static_cast<std::uint8_t>(*byte);
+    for (std::size_t i = bytes.size(); i-- > 0;) value = value << 8 | static_cast<std::uint8_t>(bytes[i]);
     return value;
 }
 

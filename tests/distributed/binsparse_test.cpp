@@ -148,7 +148,7 @@ TEST_F(Binsparse, RefusesInconsistentArraysWhicheverRankMeetsThem) {
     expect_refused(make({.values = {1, 2, 3}}), "needs 4 real values");
     expect_refused(make({.values = {}}), "lacks the dataset values");
     expect_refused(make({.pointers = {}}), "lacks the dataset pointers_to_1");
-    expect_refused(make({.index_type = H5T_IEEE_F64LE}), "does not hold integers");
+    expect_refused(make(Csr{.index_type = H5T_IEEE_F64LE}), "does not hold integers");
 }
 
 TEST_F(Binsparse, RefusesABadHeader) {

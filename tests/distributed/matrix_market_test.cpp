@@ -17,7 +17,7 @@ const std::string general = "%%MatrixMarket matrix coordinate real general\n";
 class MatrixMarket : public FileTest {
 protected:
     std::filesystem::path gzipped(const std::string& content) const {
-        const std::filesystem::path file = directory / "packed";
+        std::filesystem::path file = directory / "packed";
         on_rank_0([&] {
             gzFile out = gzopen(file.c_str(), "wb1");
             gzfwrite(content.data(), 1, content.size(), out);
@@ -128,7 +128,9 @@ TEST_F(MatrixMarket, DoesNotAllocateWhatAHeaderClaims) {
     expect_refused(general + "2000000000 3 1\n1 1 1\n", "with only 1 entries");
     expect_refused(general + "3 1000000000000 1\n1 1 1\n", "with only 1 entries");
     expect_refused("%%MatrixMarket matrix array real general\n9000000000 9000000000\n", "is too large");
-    expect_refused_file(gzipped(general + "1 1 1\n" + std::string(40000000, '1')), "has a line of more than");
+    std::string endless = general + "1 1 1\n";
+    endless.append(40000000, '1');
+    expect_refused_file(gzipped(endless), "has a line of more than");
 }
 
 TEST_F(MatrixMarket, RefusesDamagedGzip) {

@@ -142,7 +142,7 @@ TEST(DenseRules, BetaZeroLeavesOutItsOperand) {
         const DenseView<double> A = ones.view(), C = output.view();
         const auto poisoned = [&] {
             fill(C.entries(), not_a_number<double>);
-            return C;
+            return output.view();
         };
         fill(A.entries(), 1);
         const Buffer<double> zero = Buffer<double>::zeros(on, 1);
