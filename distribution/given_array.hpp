@@ -19,13 +19,13 @@ struct IndexReader {
 };
 
 // Calls visit(piece, first, count) for pieces that cover the array, in order, on the stream's device. An array that is
-// there already is one piece. Any other passes through `staging` in quarters, which bounds the memory that it takes.
+// there already is one piece. Any other passes through `staging` in eighths, which bounds the memory that it takes.
 template <class Visit>
 void for_each_piece(const Stream& stream, const void* data, Offset size, Offset item_bytes, Buffer<char>& staging,
                     Visit visit) {
     if (size == 0) return;
     if (stream.holds(data)) return visit(data, Offset{0}, size);
-    const Offset most = std::min(size, std::max<Offset>(4096, ceil_div(size, 4)));
+    const Offset most = std::min(size, std::max<Offset>(2048, ceil_div(size, 8)));
     if (staging.size() < most * item_bytes) staging = Buffer<char>(stream, most * item_bytes);
     for (Offset first = 0; first < size; first += most) {
         const Offset count = std::min(most, size - first);

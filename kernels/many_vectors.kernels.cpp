@@ -24,7 +24,7 @@ void set_group(Group<T, Capacity>& group, Views<T> xs) {
     for (int j = 0; j < Capacity; ++j) group.x[j] = xs[std::min(j, group.count - 1)].data();
 }
 
-// Enough chunks to fill a GPU a few times, whose sums fit the workspace.
+// As many tasks as a GPU holds warps: more would only lengthen the join.
 template <class T, int Ys>
 void queue_dots(const JoinDots<T>& target, Views<T> xs, const std::array<ConstView<T>, Ys>& ys) {
     using Task = ChunkDots<T, Ys>;
@@ -34,9 +34,9 @@ void queue_dots(const JoinDots<T>& target, Views<T> xs, const std::array<ConstVi
         Task task{{}, {}, ys[0].stride(), target.conjugated};
         set_group(task.group, xs.subspan(first, count));
         for (int k = 0; k < Ys; ++k) task.y[k] = ys[k].data();
-        const Offset most_chunks =
-            std::min<Offset>(getenv("CH") ? atoi(getenv("CH")) / task.tasks_in_chunk() : 4096,
-                             Workspace::partial_bytes / sizeof(typename Task::Sum) / task.tasks_in_chunk());
+        const Offset tasks = std::min<Offset>(stream.on_gpu() ? 32 * stream.device().units : 1024,
+                                              Workspace::partial_bytes / sizeof(typename Task::Sum));
+        const Offset most_chunks = std::max<Offset>(1, tasks / task.tasks_in_chunk());
         task.chunk_rows =
             round_up(std::max<Offset>(stream.on_gpu() ? 1 : 2048, ceil_div(n, most_chunks)), 4 * warp_size);
         task.chunks = ceil_div(n, task.chunk_rows);

@@ -128,8 +128,22 @@ struct Iamax {
     HALOSOLVE_HD static GlobalIndex result(Largest<T> total) { return total.index; }
 };
 
+// A real value is its size and a sign, which rides in the lowest bit of the index.
 template <class T>
 struct Viamax {
+    HALOSOLVE_HD Largest<T> operator()(T x, GlobalIndex i) const {
+        return Iamax<T>{}(x, 2 * i + (std::signbit(x) ? 1 : 0));
+    }
+    HALOSOLVE_HD static T result(Largest<T> total) {
+        using Size = typename Largest<T>::Size;
+        const T size = Size::value(static_cast<typename Size::Key>(total.size), 0);
+        return total.index >= 0 && total.index % 2 == 1 ? -size : size;
+    }
+};
+
+template <class R>
+struct Viamax<Complex<R>> {
+    using T = Complex<R>;
     struct Sum {
         Largest<T> where;
         T value{};

@@ -21,6 +21,10 @@ public:
     void add_products(Mask mask, const V* packed, const T* x, Offset first) {
         add_each(mask, [&](int lane, int k) { return static_cast<T>(packed[k]) * x[first + lane]; });
     }
+    // sum[lane] += values[lane] * x[columns[lane]], for every lane
+    void add_gathered(const V* values, const Index* columns, const T* x) {
+        add_each(all_lanes, [&](int lane, int /*k*/) { return static_cast<T>(values[lane]) * x[columns[lane]]; });
+    }
     // sum[lane] += packed[..]
     void add(Mask mask, const T* packed) {
         add_each(mask, [&](int /*lane*/, int k) { return packed[k]; });
@@ -65,10 +69,25 @@ constexpr std::array<Quad, 16> quads = [] {
     return table;
 }();
 
+// x[columns[0..3]]. Broadcasts and blends are faster than the gather instruction, and two columns come in one load.
+inline __m256d gather_four(const double* x, const Index* columns) {
+    const auto pair = [&](const Index* two) {
+        std::uint64_t both = 0;
+        std::memcpy(&both, two, sizeof(both));
+        return _mm256_blend_pd(_mm256_broadcast_sd(x + (both & 0xFFFFFFFF)), _mm256_broadcast_sd(x + (both >> 32)),
+                               0b1010);
+    };
+    return _mm256_blend_pd(pair(columns), pair(columns + 2), 0b1100);
+}
+
 // The same in registers, and without a branch for each lane. A compiler cannot vectorise the spreading of a mask.
 template <>
 class LaneSums<double, double> {
 public:
+    LaneSums() {
+#pragma GCC unroll 8
+        for (__m256d& sum : sums_) sum = _mm256_setzero_pd();
+    }
     void add_products(Mask mask, const double* packed, const double* x, Offset first) {
         if (mask == all_lanes) {
             for (Offset q = 0; q < 8; ++q)
@@ -78,6 +97,10 @@ public:
         add_spread(mask, packed, [&](__m256d values, const Quad& quad, Offset q) {
             return values * _mm256_maskload_pd(x + first + 4 * q, bits(quad.lanes));
         });
+    }
+    void add_gathered(const double* values, const Index* columns, const double* x) {
+#pragma GCC unroll 8
+        for (Offset q = 0; q < 8; ++q) sums_[q] += _mm256_loadu_pd(values + 4 * q) * gather_four(x, columns + 4 * q);
     }
     void add(Mask mask, const double* packed) {
         if (mask == all_lanes) {
@@ -104,7 +127,7 @@ private:
         }
     }
 
-    __m256d sums_[8]{};
+    __m256d sums_[8];
 };
 #endif
 
@@ -174,17 +197,10 @@ void decode(const PagedColumn* codes, Offset count, const Index* pages, Index* c
 // products[k] <- values[k] x[columns[k]]
 template <class V, class T>
 void multiply_entries(const V* values, const Index* columns, const T* x, Offset count, T* products) {
-#ifdef __AVX2__
+#if defined(__AVX2__) && defined(__FMA__)
     if constexpr (std::is_same_v<V, double> && std::is_same_v<T, double>) {
-        // Broadcasts and blends are faster than the gather instruction. Two columns come in one load.
-        const auto pair = [&](Offset k) {
-            std::uint64_t both = 0;
-            std::memcpy(&both, columns + k, sizeof(both));
-            return _mm256_blend_pd(_mm256_broadcast_sd(x + (both & 0xFFFFFFFF)), _mm256_broadcast_sd(x + (both >> 32)),
-                                   0b1010);
-        };
         const auto four = [&](Offset k) {
-            _mm256_storeu_pd(products + k, _mm256_loadu_pd(values + k) * _mm256_blend_pd(pair(k), pair(k + 2), 0b1100));
+            _mm256_storeu_pd(products + k, _mm256_loadu_pd(values + k) * gather_four(x, columns + k));
         };
         if (count >= 8) {
             return in_eights(count, [&](Offset k) {
@@ -214,11 +230,17 @@ __attribute__((flatten)) void multiply_indexed(Slice slice, const Index* words, 
         const bool paged = slice.kind() == SliceKind::paged;
         if (paged)
             decode(reinterpret_cast<const PagedColumn*>(stored) + done, count, words + slice.pages_begin(), decoded);
-        multiply_entries(values + done, paged ? decoded : stored + done, x, count, products);
+        const Index* columns = paged ? decoded : stored + done;
+        int slot = first;
+        Offset k = 0;
+        for (; slot < last && static_cast<Mask>(words[slot]) == all_lanes; ++slot, k += warp_size) {
+            prefetch_slot(values + done + k);
+            sums.add_gathered(values + done + k, columns + k, x);
+        }
+        multiply_entries(values + done + k, columns + k, x, count - k, products);
         done += count;
 
-        const T* packed = products;
-        for (int slot = first; slot < last; ++slot) {
+        for (const T* packed = products; slot < last; ++slot) {
             sums.add(static_cast<Mask>(words[slot]), packed);
             packed += count_lanes(static_cast<Mask>(words[slot]));
         }
