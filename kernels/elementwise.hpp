@@ -3,6 +3,7 @@
 
 #include <halosolve/kernels/launch.hpp>
 #include <halosolve/kernels/operand.hpp>
+#include <halosolve/kernels/streaming.hpp>
 
 namespace halosolve::inline HALOSOLVE_LAUNCHERS {
 
@@ -45,10 +46,31 @@ struct ElementLoop {
         return sum;
     }
 
+    Sum contiguous(Offset first, Offset last, Access... access) {
+        return vectorized_sum<Sum>(first, last, [&](Offset i) { return one<true>(i, Held<Access, 1, 1>{access}...); });
+    }
+
+    // The outputs of a long update pass through tiles; a short one is a single pass.
+    template <class... T>
+    void through_tiles(Offset first, Offset last, T&&... tile) {
+        const bool streaming = size * widest >= streaming_from_bytes;
+        for (Offset end = 0; first < last; first = end) {
+            end = streaming ? lesser(last, round_up(first + 1, streaming_tile)) : last;
+            contiguous(first, end, tile.open(first, streaming)...);
+            if (streaming) (tile.close(first, end), ...);
+        }
+        if (streaming) finish_streaming();
+    }
+
     Sum on_cpu(Offset first, Offset last, Access... access) {
-        if (unit)
-            return vectorized_sum<Sum>(first, last,
-                                       [&](Offset i) { return one<true>(i, Held<Access, 1, 1>{access}...); });
+        if (unit) {
+            if constexpr (is_nothing<Sum> && (Tile<Access>::streams || ...)) {
+                through_tiles(first, last, Tile<Access>{access}...);
+                return {};
+            } else {
+                return contiguous(first, last, access...);
+            }
+        }
         Sum sum{};
         for (Offset i = first; i < last; ++i) sum = sum + one<false>(i, Held<Access, 1, 1>{access}...);
         return sum;

@@ -1,5 +1,7 @@
 // Streams, buffers and views.
+#include <halosolve/kernels/arrays.hpp>
 #include <halosolve/kernels/blas.hpp>
+#include <halosolve/kernels/streaming.hpp>
 #include <halosolve/storage/buffer.hpp>
 
 #include "support/support.hpp"
@@ -48,6 +50,21 @@ TEST(Storage, ACaptureReplaysItsWork) {
     end.wait();
     EXPECT_TRUE(end.done());
     EXPECT_THAT(y.to_host(), ElementsAre(4, 8));
+}
+
+// Past the length from which the CPU writes around its cache, at an odd address, and in place.
+TEST(Storage, LongOutputsAreWrittenWholeAndNoFurther) {
+    const Offset n = streaming_from_bytes / 8 + 77;
+    auto x = Buffer<double>::zeros(stream(), n + 2);
+    const View<double> inside = x.slice(1, n);
+    set_order(inside);
+    add(1, inside, 1, inside, inside);
+    const std::vector<double> found = x.to_host();
+    Offset wrong = 0;
+    for (Offset i = 0; i < n; ++i) wrong += found[i + 1] != 2.0 * static_cast<double>(i) ? 1 : 0;
+    EXPECT_EQ(wrong, 0);
+    EXPECT_EQ(found.front(), 0);
+    EXPECT_EQ(found.back(), 0);
 }
 
 }  // namespace
