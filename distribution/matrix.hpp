@@ -62,6 +62,8 @@ public:
     Matrix converted(Format format) const;
     // Changes whenever the values do.
     Offset version() const;
+    // Changes whenever another matrix is assigned to this one.
+    int generation() const { return generation_; }
 
     MatrixPattern pattern() const;
     const Partition& rows() const;
@@ -90,6 +92,7 @@ private:
     explicit Matrix(std::unique_ptr<Parts> parts);
 
     std::unique_ptr<Parts> parts_;
+    int generation_ = 0;
 };
 
 }  // namespace halosolve

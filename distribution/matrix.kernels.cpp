@@ -169,10 +169,16 @@ Matrix<T> Matrix<T>::converted(Format format) const {
     });
 }
 
+template <class T>
+Matrix<T>& Matrix<T>::operator=(Matrix&& other) noexcept {
+    parts_ = std::move(other.parts_);
+    ++generation_;
+    return *this;
+}
+
 // clang-format off
 template <class T> Matrix<T>::Matrix(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 template <class T> Matrix<T>::Matrix(Matrix&&) noexcept = default;
-template <class T> Matrix<T>& Matrix<T>::operator=(Matrix&&) noexcept = default;
 template <class T> Matrix<T>::~Matrix() = default;
 template <class T> void Matrix<T>::update_values(Values<T> values) { parts_->set_values(values); }
 template <class T> Offset Matrix<T>::version() const { return parts_->version; }

@@ -8,6 +8,12 @@
 
 namespace halosolve {
 
+// <a, b>, in double.
+template <class T>
+HALOSOLVE_HD Wide<T> inner(T a, T b) {
+    return conjugate(widen(a)) * widen(b);
+}
+
 template <class T>
 struct ProductDots {
     Wide<T> wy;  // <w, y>

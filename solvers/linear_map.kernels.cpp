@@ -10,22 +10,17 @@ template <class T>
 struct Store : WhileRunning, StoreSum<T> {};
 
 template <class T>
-HALOSOLVE_HD ProductDots<T> dots_of(T w, T y) {
-    return {conjugate(widen(w)) * widen(y), squared(y)};
-}
-
-template <class T>
 struct StoreAndDot : Store<T> {
     const T* w;
     ProductDots<T>* dots;
-    HALOSOLVE_HD ProductDots<T> measure(Index i) const { return dots_of(w[i], this->y[i]); }
+    HALOSOLVE_HD ProductDots<T> measure(Index i) const { return {inner(w[i], this->y[i]), squared(this->y[i])}; }
     HALOSOLVE_HD void finish(ProductDots<T> total) const { *dots = total; }
 };
 
 template <class T>
 struct Dot : WhileRunning {
     ProductDots<T>* dots;
-    HALOSOLVE_HD ProductDots<T> operator()(T w, T y) const { return dots_of(w, y); }
+    HALOSOLVE_HD ProductDots<T> operator()(T w, T y) const { return {inner(w, y), squared(y)}; }
     HALOSOLVE_HD void finish(ProductDots<T> total) const { *dots = total; }
 };
 

@@ -87,12 +87,6 @@ struct MethodKernel : WhileRunning {
     Scalars* s;
 };
 
-// <a, b>, in double.
-template <class T>
-HALOSOLVE_HD Wide<T> inner(T a, T b) {
-    return conjugate(widen(a)) * widen(b);
-}
-
 // Whether a step's coefficient can be used.
 template <class T>
 HALOSOLVE_HD bool usable(T coefficient) {

@@ -20,7 +20,8 @@ public:
     }
 
     // Whether, on one rank, apply() only queues the same kernels each time, with no waiting and no allocation. It is
-    // then recorded in a CUDA graph.
+    // then recorded in a CUDA graph, anew at each refresh(), and must ask x.stream().native() for its stream in every
+    // call.
     virtual bool capturable() const { return false; }
     // Whether apply() differs from call to call or is not linear, like an inner solver. That takes a flexible method.
     virtual bool varies() const { return false; }

@@ -42,11 +42,14 @@ Refinement<T>::Refinement(SolverState<T>& state, const Vector<T>& b, Norms rhs, 
       wanted_(required_) {
     report.history = {first_.plain / rhs.plain};
     // A warm start must also cut its first residual, or a slow transient on a large offset would never move.
-    const double cut = first_.plain / state.options.warm_start_gain;
-    if (cut < wanted_.plain && nrm2(x) > 0) {
-        wanted_.plain =
-            std::min(wanted_.plain, std::max(cut, 4 * epsilon<T> * state.residual.rounding_scale(b, x).plain));
-    }
+    // The scaled cut has the slack of the second test, unless the rounding of huge rows leaves it to act alone.
+    const Norms cut{first_.plain / state.options.warm_start_gain, first_.scaled / state.options.warm_start_gain};
+    if (state.options.warm_start_gain == 1 || wanted_.within(cut) || nrm2(x) == 0) return;
+    const Norms scale = state.residual.rounding_scale(b, x);
+    const Norms floor{4 * epsilon<T> * scale.plain, 4 * epsilon<T> * scale.scaled};
+    const double slack = cut.plain < floor.plain ? 1 : 10;
+    wanted_ = {std::min(wanted_.plain, std::max(cut.plain, floor.plain)),
+               std::min(wanted_.scaled, std::max(slack * cut.scaled, floor.scaled))};
 }
 
 template <class T>

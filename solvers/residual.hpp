@@ -18,7 +18,7 @@ struct Norms {
         const auto ratio = [](double norm, double limit) { return norm <= limit ? 0 : norm / limit; };
         return std::max(ratio(plain, limits.plain), ratio(scaled, limits.scaled));
     }
-    bool within(Norms limits) const { return plain <= limits.plain && scaled <= limits.scaled; }
+    bool within(Norms limits) const { return finite() && plain <= limits.plain && scaled <= limits.scaled; }
 };
 
 // Making one allocates, and does not communicate. Everything else is collective, and may use the analysis's y.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <halosolve/solvers/preconditioner.hpp>
 #include <halosolve/solvers/runner.hpp>
 
 namespace halosolve {
@@ -28,12 +29,13 @@ Runner<T>::Runner(std::string_view method, const LinearMap<T>& A, Operator<T>* M
       as_graph_(context_.ranks() == 1 && method_->repeats() && A.capturable() && (!M || M->capturable())) {
     // Only the library's own kernels skip their work after the stop. With any others, look after every call.
     const bool skips = A.matrix() && (!M || inverse_diagonal);
+    foreign_ = !A.matrix() || (M && !dynamic_cast<Preconditioner<T>*>(M));
     calls_ = skips ? std::max(1, 8 / method_->iterations_per_call()) : 1;
 }
 
 template <class T>
 void Runner<T>::refresh() {
-    if (!method_->refresh() && batch_) return;
+    if (!method_->refresh() && batch_ && !foreign_) return;
     batch_ = [method = method_.get(), calls = calls_] {
         for (int i = 0; i < calls; ++i) method->iterate();
     };

@@ -30,7 +30,8 @@ private:
     Buffer<Progress> progress_;
     std::unique_ptr<Method<T>> method_;
     bool as_graph_;
-    int calls_;  // of iterate(), in a batch
+    bool foreign_;  // A or M is the user's, and may queue other kernels after a change
+    int calls_;     // of iterate(), in a batch
     std::function<void()> batch_;
 };
 

@@ -1,5 +1,6 @@
 // Keeps the attempt that is set up, and moves on to the next recipe when one fails.
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 #include <fmt/core.h>
@@ -73,8 +74,9 @@ public:
         : context_(A.context()), preconditioner_(extras.preconditioner) {
         setup_seconds_ = time_seconds(context_, [&] {
             state_ = make_state(A, options);
-            if (!extras.null_space.empty() || !extras.left_null_space.empty())
-                state_->null_space.set(extras.null_space, extras.left_null_space);
+            generation_ = generation();
+            require_same_preconditioner();
+            state_->null_space.set(extras.null_space, extras.left_null_space);
             set_up();
         });
     }
@@ -90,7 +92,7 @@ public:
         A.columns().require(x.partition(), "x", "columns of the matrix");
         if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
             bad_input_everywhere("b and x are the same vector");
-        if (version_ != version()) refresh();
+        if (version_ != version() || generation_ != generation()) refresh();
 
         Report report;
         static_cast<Plan&>(report) = plan();
@@ -105,10 +107,22 @@ public:
     }
 
 private:
+    void require_same_preconditioner() const {
+        const std::vector<int> kinds = context_.communicator().all_gather(!preconditioner_            ? 0
+                                                                          : preconditioner_->varies() ? 2
+                                                                                                      : 1);
+        if (std::count(kinds.begin(), kinds.end(), kinds[0]) < std::ssize(kinds)) {
+            bad_input_everywhere("the ranks differ in whether they give a preconditioner, or in whether it varies");
+        }
+    }
+
+    int generation() const { return state_->A.matrix() ? state_->A.matrix()->generation() : 0; }
     Offset version() const { return state_->A.matrix() ? state_->A.matrix()->version() : 0; }
 
     // The attempt that worked last time is kept, as long as the new values lead to the same recipes up to it.
     void set_up() {
+        if (generation_ != generation())
+            bad_input_everywhere("another matrix was assigned to this solver's; make a new Solver");
         version_.reset();
         facts_ = analyze(*state_, preconditioner_);
         std::vector<Recipe> chosen = choose_recipes(facts_, state_->options);
@@ -174,6 +188,10 @@ private:
             copy(given, *projected_);
             removed = null_space.project_onto_range(*projected_);
             report.inconsistency = removed.norm / rhs.plain;
+            // Penalty rows elsewhere can make any source look like nothing; the row-scaled share then counts.
+            add(1, given, -1, *projected_, state_->analysis.y);
+            const double scaled_share = state_->residual.norms_of(state_->analysis.y).scaled / rhs.scaled;
+            if (scaled_share > 1e6 * report.inconsistency) report.inconsistency = scaled_share;
             // What is left of a b that lay wholly outside the range is rounding noise.
             const Norms left = state_->residual.norms_of(*projected_);
             rhs = left.plain > 4 * std::numeric_limits<Real<T>>::epsilon() * rhs.plain ? left : Norms{};
@@ -219,7 +237,11 @@ private:
         std::optional<Status> status;
         std::optional<Error> error;
         double running = 0;
-        for (std::size_t k = current_; k < recipes_.size(); ++k) {
+        // The kept recipe, then the others in their order.
+        std::vector<std::size_t> order(recipes_.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::rotate(order.begin(), order.begin() + current_, order.begin() + current_ + 1);
+        for (const std::size_t k : order) {
             const Recipe& recipe = recipes_[k];
             if (recipe.needs_definite && refinement.found_indefinite()) continue;
             if (k != current_ || !attempt_)
@@ -230,9 +252,10 @@ private:
                 std::exchange(running, time_seconds(context_, [&] { status = refinement.run(*attempt_, recipe); }));
             static_cast<Plan&>(report) = recipe;
             report.attempts.push_back({recipe, report.iterations - before, to_string(*status)});
-            if (!worth_going_on(*status) || report.iterations >= state_->options.max_iters) return *status;
+            if (*status == Status::converged || *status == Status::rounding_floor) return *status;
+            if (!worth_going_on(*status) || report.iterations >= state_->options.max_iters) break;
         }
-        // The last recipe is no better a start for the next solve than the first.
+        // A recipe that has failed is no better a start for the next solve than the first.
         if (current_ != 0) attempt_.reset();
         current_ = 0;
         if (!status) throw Error(*error);
@@ -247,6 +270,7 @@ private:
     std::vector<Recipe> recipes_;
     std::size_t current_ = 0;
     bool rebuilt_ = false;
+    int generation_ = 0;                   // of the matrix
     std::unique_ptr<Attempt<T>> attempt_;  // of the current recipe, if it is set up
     std::vector<AttemptReport> not_set_up_;
     std::optional<Offset> version_;  // of the values that everything was set up for

@@ -19,10 +19,16 @@ void Watcher::calibrate(double relative, double excess) {
 
 bool Watcher::look(const Progress& progress) {
     bool wanted = true;
+    std::exception_ptr thrown;
     for (Offset i = std::ssize(history_); i <= progress.iterations; ++i) {
         const double norm = std::sqrt(progress.history[i % Progress::history_size]);
         history_.push_back(relative_ * norm);
-        if (wanted && options_.monitor) wanted = options_.monitor(i, history_.back());
+        try {
+            if (wanted && options_.monitor) wanted = options_.monitor(i, history_.back());
+        } catch (const std::exception&) {
+            wanted = false;
+            thrown = std::current_exception();
+        }
         if (excess_ * norm * recipe_->gain <= milestone_) {
             milestone_ = excess_ * norm;
             milestone_at_ = i;
@@ -34,7 +40,12 @@ bool Watcher::look(const Progress& progress) {
     const bool late = options_.max_seconds > 0 && elapsed.count() > options_.max_seconds;
     const Sums<int, 2> votes = context_.communicator().sum(Sums<int, 2>{{late ? 1 : 0, wanted ? 0 : 1}});
     if (votes[0] > 0) verdict_ = Status::max_seconds;
-    if (votes[1] > 0) verdict_ = Status::stopped;
+    if (votes[1] > 0) {
+        verdict_ = Status::stopped;
+        context_.communicator().agree([&] {
+            if (thrown) std::rethrow_exception(thrown);
+        });
+    }
     return !verdict_;
 }
 

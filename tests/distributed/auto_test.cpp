@@ -176,6 +176,45 @@ TEST(TimeSteps, AWeakSourceOnALargeFieldIsFollowed) {
     EXPECT_THAT(collect(x), testing::Each(testing::DoubleNear(300 + rise, 0.01 * rise)));
 }
 
+TEST(TimeSteps, APenaltyRowDoesNotFreezeAWarmStart) {
+    System<> system = diffusion(4, 3, 100).with([](auto i, auto j, double a) { return i == 0 && j == 0 ? 1e30 : a; });
+    system.b.assign(12, 300 * 100 + 1e-5);
+    system.b[0] = 300 * 1e30;
+    const Outcome<double> outcome = solve(system, {}, std::vector<double>(12, 300));
+    EXPECT_TRUE(outcome.report.converged());
+    EXPECT_NEAR(outcome.x.back(), 300 + 1e-7, 3e-9);
+}
+
+TEST(Singular, APenaltyRowDoesNotHideAnUnbalancedRegion) {
+    System<> system = neumann(1).with([](auto i, auto j, double a) { return i == 0 && j == 0 ? 1e30 : a; });
+    system.b[0] = 1e30;
+    EXPECT_EQ(solve(system).report.status, Status::inconsistent);
+}
+
+TEST(Auto, AnOverflowingGuessIsNoSolution) {
+    const Matrix<double> A = make_matrix(Partition::equal(context(), 1), {"", 1, 1, {{0, 0}}}, std::vector{1e200});
+    Vector<double> b(A.rows()), x(A.rows());
+    fill(b, 1);
+    fill(x, 1e200);
+    EXPECT_FALSE(Solver(A, {.relative_to = "first"}).solve(b, x).converged());
+}
+
+TEST(TimeSteps, AFailedSolveLeavesTheFirstRecipeForTheNext) {
+    const System<> shifted = diffusion(12, 11, 0).with([](auto i, auto j, double a) { return i == j ? 0.9 * a : a; });
+    const Matrix<double> A =
+        make_matrix(Partition::equal(context(), shifted.pattern.rows), shifted.pattern, shifted.values);
+    Solver solver(A, {.max_iters = 20, .direct = "off"});
+    Vector<double> x(A.rows());
+    EXPECT_EQ(solver.solve(distribute(A.rows(), shifted.b), x).method, "minres");
+    EXPECT_EQ(solver.plan().method, "cg");
+}
+
+TEST(TimeSteps, AssigningAnotherMatrixIsAnError) {
+    Stepper stepper(diffusion(4, 3));
+    stepper.A = stepper.A.converted(Format::csr);
+    EXPECT_THAT([&] { static_cast<void>(stepper.step(diffusion(4, 3))); }, fails_with("make a new Solver"));
+}
+
 TEST(Auto, SurvivesRunningOutOfMemoryAtAnyPoint) {
     const System<> system = convection(9, 8);
     const Partition rows = Partition::equal(context(), system.pattern.rows);

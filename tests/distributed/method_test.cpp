@@ -135,11 +135,12 @@ class Hidden : public Operator<double> {
 public:
     explicit Hidden(const System<>& system)
         : A(make_matrix(Partition::equal(context(), system.pattern.rows), system.pattern, system.values)) {}
-    void apply(const Vector<double>& x, Vector<double>& y) override { multiply(A, x, y); }
+    void apply(const Vector<double>& x, Vector<double>& y) override { multiply(factor, A, x, 0, y); }
     void apply_adjoint(const Vector<double>& x, Vector<double>& y) override { multiply_adjoint(A, x, y); }
     bool capturable() const override { return may_capture; }
 
     Matrix<double> A;
+    double factor = 1;
     bool may_capture = false;
 };
 
@@ -169,6 +170,23 @@ TEST(MatrixFree, EveryMethodTakesAnOperator) {
     EXPECT_EQ(Solver<double>(A, rows, rows).plan().method, "cg");
     Hidden general(convection(7, 6));
     EXPECT_EQ(Solver<double>(general, rows, rows).plan().method, "bicgstab");
+}
+
+TEST(MatrixFree, RefreshRecordsTheOperatorAgain) {
+    System<> system = diffusion(7, 6);
+    Hidden A(system);
+    A.may_capture = true;
+    Solver<double> solver(A, A.A.rows(), A.A.rows());
+    A.factor = -3;
+    solver.refresh();
+    EXPECT_EQ(solve_with(solver, A.A.rows(), system.with([](auto, auto, double a) { return -3 * a; })).attempts.size(),
+              1);
+}
+
+TEST(Stopping, AMonitorsExceptionReachesEveryRank) {
+    Options options;
+    if (context().rank() == 0) options.monitor = [](Offset, double) -> bool { throw std::runtime_error("log full"); };
+    EXPECT_THAT([&] { solve(diffusion(), options); }, fails_with("log full"));
 }
 
 TEST(OwnPreconditioner, MayBeAnOperatorOrAnotherSolver) {
