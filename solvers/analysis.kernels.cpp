@@ -1,4 +1,5 @@
 #include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/elementwise.hpp>
 #include <halosolve/solvers/analysis.hpp>
 #include <halosolve/solvers/spectrum.hpp>
@@ -28,14 +29,6 @@ struct InspectRow {
                 First::where(!empty && real_part(diagonal) >= 0, row),
                 {largest},
                 {empty ? 0 : 1 / largest}};
-    }
-};
-
-template <class T>
-struct KeepLargest {
-    bool first;
-    HALOSOLVE_HD void operator()(T y, Real<T>& largest) const {
-        largest = (Max<Real<T>>{magnitude(y)} + Max<Real<T>>{first ? 0 : largest}).value;
     }
 };
 
@@ -83,10 +76,11 @@ void Analysis<T>::update(const LinearMap<T>& A) {
         if (A.square()) get_diagonal(*A.matrix(), diagonal);
         row_maxima(*A.matrix(), largest);
     } else {
+        fill(largest, 0);
         for (int seed = 0; seed < 4; ++seed) {
             fill_random(x, seed);
             A.apply(x, y);
-            elementwise(KeepLargest<T>{seed == 0}, in(y), inout(largest));
+            elementwise(KeepLargest<T>{}, in(y), inout(largest));
         }
     }
     const Findings found = elementwise(InspectRow<T>{}, in(diagonal), in(largest), index_in(diagonal));

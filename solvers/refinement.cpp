@@ -117,7 +117,9 @@ Status Refinement<T>::run_passes(Attempt<T>& attempt, const Recipe& recipe, Offs
         from.squared = from.peak = squared(norm * factor);
         from.target = from.squared * squared(std::max(aim, drop));
         from.drop = attempt.resumes() && drop > 1e-10 ? drop * drop : 0;
-        from.gradient_target = tolerance() * state_.analysis.largest_entry / 2;
+        // Below rounding, LSQR would go on to amplify the null space.
+        from.gradient_target = std::max(tolerance() * state_.residual.smallest_column() / 2,
+                                        8 * epsilon<T> * state_.analysis.largest_entry);
         end = attempt.run(from, [&](const Progress& progress) { return watcher_.look(progress); });
 
         attempt.add_correction(end.iterations - iterations, factor, iterate_);
@@ -136,7 +138,8 @@ Norms Refinement<T>::measure_iterate(const Recipe& recipe) {
     const auto rank = [&](Norms norms) { return std::pair(norms.plain > required_.plain, norms.excess_over(wanted_)); };
     const bool lower =
         recipe.method == "lsqr" ? now.plain <= best_.plain * (1 + 16 * epsilon<T>) : rank(now) < rank(best_);
-    residual_is_of_x_ = now.finite() && (lower || keep_last_ || now.within(wanted_));
+    // The residual does not show an entry whose column is empty.
+    residual_is_of_x_ = now.finite() && (lower || keep_last_ || now.within(wanted_)) && std::isfinite(nrm2(iterate_));
     if (residual_is_of_x_) {
         best_ = now;
         copy(iterate_, x_);
@@ -147,9 +150,9 @@ Norms Refinement<T>::measure_iterate(const Recipe& recipe) {
 template <class T>
 bool Refinement<T>::is_least_squares_solution() {
     if (!residual_is_of_x_) return false;
-    const double gradient = state_.residual.gradient(iterate_);
+    const double gradient = state_.residual.gradient();
     copy(x_, iterate_);
-    return gradient <= tolerance() * state_.analysis.largest_entry;
+    return gradient <= tolerance();
 }
 
 // The backward error in each norm whose test fails.
@@ -158,7 +161,9 @@ typename Refinement<T>::Rounding Refinement<T>::judge_rounding() {
     const Norms scale = state_.residual.rounding_scale(b_, x_);
     const double plain = best_.plain > wanted_.plain ? ratio(best_.plain, scale.plain) : 0;
     const double scaled = best_.scaled > wanted_.scaled ? ratio(best_.scaled, scale.scaled) : 0;
-    return {std::max(plain, scaled), std::max(plain, scaled) <= 32 * epsilon<T>};
+    // An x that has blown up along a null vector has a tiny backward error too, whatever its residual.
+    const bool some_digits = best_.plain <= 1e-2 * rhs_.plain || best_.scaled <= 1e-2 * rhs_.scaled;
+    return {std::max(plain, scaled), some_digits && std::max(plain, scaled) <= 32 * epsilon<T>};
 }
 
 template <class T>

@@ -37,14 +37,20 @@ public:
     Norms rounding_scale(const Vector<T>& b, const Vector<T>& x);
     // Where r, or S r, is largest.
     GlobalIndex worst_row(bool scaled);
-    // ‖Aᴴ r‖ / ‖r‖, with `scratch` like x.
-    double gradient(Vector<T>& scratch);
+
+    // For least squares. This estimates the norm of each column of A, from products of Aᴴ with random vectors.
+    void measure_columns();
+    double smallest_column() const { return smallest_column_; }  // of those that are not empty
+    // ‖D⁻¹ Aᴴ r‖ / ‖r‖, with those norms in D so that every column counts alike. It uses the analysis's x too.
+    double gradient();
 
 private:
     const LinearMap<T>& A_;
     Analysis<T>& analysis_;
     Vector<Wide<T>> r_;
     Vector<Real<T>> sizes_;
+    std::optional<Vector<Real<T>>> columns_;
+    double smallest_column_ = 0;
 };
 
 }  // namespace halosolve

@@ -4,6 +4,7 @@
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/elementwise.hpp>
 #include <halosolve/solvers/residual.hpp>
+#include <halosolve/solvers/spectrum.hpp>
 
 namespace halosolve {
 namespace {
@@ -97,11 +98,23 @@ GlobalIndex Residual<T>::worst_row(bool scaled) {
 }
 
 template <class T>
-double Residual<T>::gradient(Vector<T>& scratch) {
-    const double norm = nrm2(r_);
-    elementwise(ScaleRow<T>{1 / norm, false}, in(r_), in(analysis_.largest), out(analysis_.y));
-    A_.apply_adjoint(analysis_.y, scratch);
-    return nrm2(scratch);
+void Residual<T>::measure_columns() {
+    A_.context().communicator().agree([&] {
+        if (!columns_) columns_.emplace(A_.columns());
+    });
+    fill(*columns_, 0);
+    for (int seed = 0; seed < 4; ++seed) {
+        fill_random(analysis_.y, seed);
+        A_.apply_adjoint(analysis_.y, analysis_.x);
+        smallest_column_ = 1 / elementwise(KeepLargest<T>{}, in(analysis_.x), inout(*columns_)).value;
+    }
+}
+
+template <class T>
+double Residual<T>::gradient() {
+    elementwise(ScaleRow<T>{1 / nrm2(r_), false}, in(r_), in(analysis_.largest), out(analysis_.y));
+    A_.apply_adjoint(analysis_.y, analysis_.x);
+    return norms_from(elementwise(Measure<T>{}, in(analysis_.x), in(*columns_))).scaled;
 }
 
 #define INSTANTIATE(T) template class Residual<T>;

@@ -138,6 +138,7 @@ private:
         not_set_up_.clear();
         if (!state_->analysis.non_finite_row) {
             find_null_space();
+            if (recipes_[0].method == "lsqr") state_->residual.measure_columns();
             std::optional<Error> first_error = prepare(current_, true, not_set_up_);
             for (std::size_t k = 0; k < recipes_.size() && !attempt_; ++k) {
                 if (k != current_) prepare(k, false, not_set_up_);
@@ -237,12 +238,15 @@ private:
         std::optional<Status> status;
         std::optional<Error> error;
         double running = 0;
+        bool factorized = false;
         // The kept recipe, then the others in their order.
         std::vector<std::size_t> order(recipes_.size());
         std::iota(order.begin(), order.end(), 0);
         std::rotate(order.begin(), order.begin() + current_, order.begin() + current_ + 1);
         for (const std::size_t k : order) {
-            const Recipe& recipe = recipes_[k];
+            Recipe recipe = recipes_[k];
+            // Where a factorisation has failed, A is singular or nearly so, and the rest get only a short try.
+            if (factorized) recipe.limit = 200;
             if (recipe.needs_definite && refinement.found_indefinite()) continue;
             if (k != current_ || !attempt_)
                 report.setup_seconds += time_seconds(context_, [&] { error = prepare(k, false, report.attempts); });
@@ -250,6 +254,7 @@ private:
             const Offset before = report.iterations;
             report.setup_seconds +=
                 std::exchange(running, time_seconds(context_, [&] { status = refinement.run(*attempt_, recipe); }));
+            factorized |= recipe.precond == "direct" && recipe.precision != "mixed";
             static_cast<Plan&>(report) = recipe;
             report.attempts.push_back({recipe, report.iterations - before, to_string(*status)});
             if (*status == Status::converged || *status == Status::rounding_floor) return *status;
@@ -259,7 +264,9 @@ private:
         if (current_ != 0) attempt_.reset();
         current_ = 0;
         if (!status) throw Error(*error);
-        return *status;
+        const bool only_its_own_limit =
+            *status == Status::max_iterations && report.iterations < state_->options.max_iters;
+        return only_its_own_limit ? Status::stagnated : *status;
     }
 
     Context context_;

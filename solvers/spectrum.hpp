@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include <halosolve/kernels/sums.hpp>
 #include <halosolve/solvers/linear_map.hpp>
 
 namespace halosolve {
@@ -39,5 +40,14 @@ struct ChebyshevSteps {
 // A vector with entries in [-1, 1) that depend on `seed` and the global index alone.
 template <class T>
 void fill_random(Vector<T>& x, int seed);
+
+// Products with such vectors tell the scale of each row. Returns one over the smallest that is not 0.
+template <class T>
+struct KeepLargest {
+    HALOSOLVE_HD Max<double> operator()(T y, Real<T>& largest) const {
+        largest = (Max<Real<T>>{magnitude(y)} + Max<Real<T>>{largest}).value;
+        return {largest > 0 ? 1.0 / largest : 0};
+    }
+};
 
 }  // namespace halosolve

@@ -52,7 +52,9 @@ void fill_random(Vector<T>& x, int seed) {
 template <class T>
 Interval estimate_spectrum(const LinearMap<T>& A, Operator<T>* M, int steps, std::array<Vector<T>*, 3> scratch) {
     Vector<T>&r = *scratch[0], &p = *scratch[1], &q = *scratch[2];
-    fill_random(r, 0);
+    fill_random(q, 0);
+    A.apply(q, r);  // a start in the range leaves out the zeros of a singular A
+    scal(1 / nrm2(r), r);
     Tridiagonal lanczos;
     double unit = 1, previous_rho = 0, previous_alpha = 1, first_rho = 0, lowest = INFINITY;
     for (int step = 0; step < steps; ++step) {

@@ -107,6 +107,16 @@ TEST(Lsqr, FindsTheLeastSquaresAndTheShortestSolution) {
     EXPECT_THAT(shortest.x, testing::Pointwise(testing::DoubleNear(1e-12), {3, 4}));
 }
 
+TEST(Lsqr, ALargeColumnDoesNotHideTheOthers) {
+    const Outcome<double> outcome = solve(System<>{{"", 3, 2, {{0, 0}, {1, 1}, {2, 1}}}, {1e10, 1, 1}, {1, 1, 1}});
+    EXPECT_TRUE(outcome.report.converged());
+    EXPECT_NEAR(outcome.x[1], 1, 1e-7);
+}
+
+TEST(Method, ChebyshevSolvesASingularSystem) {
+    EXPECT_TRUE(solve(diffusion(9, 8, 0), {.method = "chebyshev", .max_inconsistency = 1}).report.converged());
+}
+
 TEST(MixedPrecision, ReachesTheSameResidualAtAnyScale) {
     const Offset in_double = solve(diffusion(), {.method = "cg", .rtol = 1e-11}).report.iterations;
     for (const double scale : {1.0, 1e100, -1e-100}) {
