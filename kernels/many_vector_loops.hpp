@@ -56,12 +56,16 @@ struct MultiplesLoop {
             const Offset n = lesser(cached_rows, last - first);
             T sum[cached_rows];
             std::fill_n(sum, n, T{});
-            for (int j = 0; j < group.count; ++j) {
-                const T w = weight(j), *x = group.x[j] + first * group.stride;
+            // Several vectors at once, since one stream of loads does not draw a core's share of the bandwidth.
+            const auto take = [&]<int... K>(int j, std::integer_sequence<int, K...> /*which*/) {
+                const T w[] = {weight(j + K)...}, *x[] = {group.x[j + K] + first * group.stride...};
                 with_stride(group.stride, [&](auto stride) {
-                    for (Offset i = 0; i < n; ++i) sum[i] += w * x[i * stride];
+                    for (Offset i = 0; i < n; ++i) sum[i] = (sum[i] + ... + (w[K] * x[K][i * stride]));
                 });
-            }
+            };
+            int j = 0;
+            for (; j + 4 <= group.count; j += 4) take(j, std::make_integer_sequence<int, 4>{});
+            for (; j < group.count; ++j) take(j, std::make_integer_sequence<int, 1>{});
             T* part = y + first * y_stride;
             with_stride(y_stride, [&](auto stride) {
                 for (Offset i = 0; i < n; ++i) part[i * stride] = blend(a, sum[i], b, part[i * stride]);

@@ -43,9 +43,3 @@ private:
 };
 
 }  // namespace halosolve
-
-// Calls X(T, W) for each scalar and each precision that it can be solved in.
-#define HALOSOLVE_FOR_PRECISIONS(X)                                                                          \
-    X(float, float)                                                                                          \
-    X(double, double) X(double, float) X(Complex<float>, Complex<float>) X(Complex<double>, Complex<double>) \
-        X(Complex<double>, Complex<float>)

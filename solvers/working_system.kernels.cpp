@@ -108,7 +108,9 @@ void WorkingSystem<T, W>::give_correction(Vector<W>& y, double factor, Vector<T>
     right_ ? elementwise(give, inout(y), inout(x), in(*right_)) : elementwise(give, inout(y), inout(x));
 }
 
-#define INSTANTIATE(T, W) template class WorkingSystem<T, W>;
-HALOSOLVE_FOR_PRECISIONS(INSTANTIATE)
+#define INSTANTIATE(T) template class WorkingSystem<T, T>;
+HALOSOLVE_FOR_SCALARS(INSTANTIATE)
+template class WorkingSystem<double, float>;
+template class WorkingSystem<Complex<double>, Complex<float>>;
 
 }  // namespace halosolve

@@ -139,26 +139,26 @@ TEST_F(Binsparse, DoesNotTakeASystemsRightHandSideForItsGuess) {
 }
 
 TEST_F(Binsparse, RefusesInconsistentArraysWhicheverRankMeetsThem) {
-    expect_refused(make({.pointers = {1, 2, 2, 4}}), "pointers_to_1[0] is 1");
-    expect_refused(make({.pointers = {0, 3, 2, 4}}), "pointers_to_1[2] is 2");
-    expect_refused(make({.pointers = {0, 2, 1e12, 4}}), "pointers_to_1[2] is 1000000000000");
-    expect_refused(make({.pointers = {0, 2, 2, 3}}), "pointers_to_1[3] is 3");
-    expect_refused(make({.indices = {2, 0, 1, 3}}), "indices_1[3], in row 2, is 3, outside 0 to 2");
-    expect_refused(make({.indices = {-1, 0, 1, 2}}), "indices_1[0], in row 0, is -1");
-    expect_refused(make({.values = {1, 2, 3}}), "needs 4 real values");
-    expect_refused(make({.values = {}}), "lacks the dataset values");
-    expect_refused(make({.pointers = {}}), "lacks the dataset pointers_to_1");
+    expect_refused(make(Csr{.pointers = {1, 2, 2, 4}}), "pointers_to_1[0] is 1");
+    expect_refused(make(Csr{.pointers = {0, 3, 2, 4}}), "pointers_to_1[2] is 2");
+    expect_refused(make(Csr{.pointers = {0, 2, 1e12, 4}}), "pointers_to_1[2] is 1000000000000");
+    expect_refused(make(Csr{.pointers = {0, 2, 2, 3}}), "pointers_to_1[3] is 3");
+    expect_refused(make(Csr{.indices = {2, 0, 1, 3}}), "indices_1[3], in row 2, is 3, outside 0 to 2");
+    expect_refused(make(Csr{.indices = {-1, 0, 1, 2}}), "indices_1[0], in row 0, is -1");
+    expect_refused(make(Csr{.values = {1, 2, 3}}), "needs 4 real values");
+    expect_refused(make(Csr{.values = {}}), "lacks the dataset values");
+    expect_refused(make(Csr{.pointers = {}}), "lacks the dataset pointers_to_1");
     expect_refused(make(Csr{.index_type = H5T_IEEE_F64LE}), "does not hold integers");
 }
 
 TEST_F(Binsparse, RefusesABadHeader) {
-    expect_refused(make({.shape = "[3, 3"}), "bad binsparse attribute");
-    expect_refused(make({.shape = "[3]"}), "shape that does not suit CSR");
-    expect_refused(make({.shape = "[3, -3]"}), "shape that is not a count");
-    expect_refused(make({.shape = "[1000000000000, 3]"}), "1000000000000 rows by its header, but 4 pointers");
-    expect_refused(make({.shape = "[3, 1000000000000]"}), "with only 4 entries");
-    expect_refused(make({.more = R"(, "number_of_stored_values": 1000000000000)"}), "but 4 in indices_1");
-    expect_refused(make({.more = R"(, "structure": "banded")"}), "unknown structure 'banded'");
+    expect_refused(make(Csr{.shape = "[3, 3"}), "bad binsparse attribute");
+    expect_refused(make(Csr{.shape = "[3]"}), "shape that does not suit CSR");
+    expect_refused(make(Csr{.shape = "[3, -3]"}), "shape that is not a count");
+    expect_refused(make(Csr{.shape = "[1000000000000, 3]"}), "1000000000000 rows by its header, but 4 pointers");
+    expect_refused(make(Csr{.shape = "[3, 1000000000000]"}), "with only 4 entries");
+    expect_refused(make(Csr{.more = R"(, "number_of_stored_values": 1000000000000)"}), "but 4 in indices_1");
+    expect_refused(make(Csr{.more = R"(, "structure": "banded")"}), "unknown structure 'banded'");
     expect_refused(make([](hid_t file) {
                        add_matrix(file, "/", {});
                        add_dataset(file, "fill_value", {5});
