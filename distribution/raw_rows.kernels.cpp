@@ -3,6 +3,7 @@
 
 #include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/given_array.hpp>
+#include <halosolve/kernels/coordinates.hpp>
 #include <halosolve/kernels/select.hpp>
 #include <halosolve/storage/fail.hpp>
 
@@ -248,13 +249,6 @@ struct BreaksOrder {
     HALOSOLVE_HD Offset operator()(Offset e) const { return row[e] == gone || (e > 0 && row[e] < row[e - 1]) ? 1 : 0; }
 };
 
-struct FindRowStart {
-    const Index* sorted_rows;
-    Offset entries;
-    Offset* offsets;
-    HALOSOLVE_HD void operator()(Offset i) const { offsets[i] = lower_bound(sorted_rows, entries, i); }
-};
-
 // Fills in the offsets, and orders the entries by row if they are not.
 void group_by_row(RawRows& raw, Buffer<Index> row, Index rows) {
     const Stream stream = row.stream();
@@ -265,7 +259,7 @@ void group_by_row(RawRows& raw, Buffer<Index> row, Index rows) {
         sort_pairs(row, raw.origins, rows);
     }
     raw.offsets = Buffer<Offset>(stream, Offset{rows} + 1);
-    for_each(stream, raw.offsets.size(), FindRowStart{row.data(), entries, raw.offsets.data()});
+    find_group_starts(row, raw.offsets);
     if (ordered) return;
 
     row = {};

@@ -4,6 +4,7 @@
 
 #include <halosolve/distribution/label_merging.hpp>
 #include <halosolve/distribution/regions.hpp>
+#include <halosolve/kernels/coordinates.hpp>
 #include <halosolve/kernels/disjoint_sets.hpp>
 #include <halosolve/kernels/rows.hpp>
 #include <halosolve/kernels/select.hpp>
@@ -76,13 +77,6 @@ struct NumberRow {
         of_row[row] = keys[row] = region;
         origins[row] = static_cast<Origin>(row);
     }
-};
-
-struct FindOffset {
-    const Index* keys;
-    Offset rows;
-    Offset* offsets;
-    HALOSOLVE_HD void operator()(Offset region) const { offsets[region] = lower_bound(keys, rows, region); }
 };
 
 struct CountPieces {
@@ -176,7 +170,7 @@ void list_rows(Regions& regions, Nodes nodes, const Subset& first_rows, Index ro
     sort_pairs(keys, regions.rows, regions.count);
     regions.offsets = Buffer<Offset>(stream, regions.count + 1);
     regions.first_piece = Buffer<Offset>(stream, regions.count + 1);
-    for_each(stream, regions.count + 1, FindOffset{keys.data(), rows, regions.offsets.data()});
+    find_group_starts(keys, regions.offsets);
     regions.pieces = for_each(stream, regions.count + 1,
                               CountPieces{regions.offsets.data(), regions.count, regions.first_piece.data()});
     counts_to_offsets(regions.first_piece);

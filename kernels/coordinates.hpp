@@ -22,6 +22,9 @@ struct Groups : CsrPattern {
     Buffer<Origin> origins;  // where each stood
 };
 
+// offsets[g] <- where the ascending keys first reach g.
+void find_group_starts(const ConstView<Index>& sorted_keys, const View<Offset>& offsets);
+
 // Groups others[e] by keys[e], in their order, and leaves out those with the key `groups`. Null `others` stands for e.
 Groups group_by(const ConstView<Index>& keys, Index groups, const Index* others);
 

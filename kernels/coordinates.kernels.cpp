@@ -37,6 +37,10 @@ struct KeepMember {
 
 }  // namespace
 
+void find_group_starts(const ConstView<Index>& sorted_keys, const View<Offset>& offsets) {
+    for_each(offsets.stream(), offsets.size(), FindGroup{sorted_keys.data(), sorted_keys.size(), offsets.data()});
+}
+
 Groups group_by(const ConstView<Index>& keys, Index groups, const Index* others) {
     const Stream& stream = keys.stream();
     const Offset count = keys.size();
@@ -47,7 +51,7 @@ Groups group_by(const ConstView<Index>& keys, Index groups, const Index* others)
     sort_pairs(result.keys, sorted, groups);
 
     result.offsets = Buffer<Offset>(stream, Offset{groups} + 1);
-    for_each(stream, result.offsets.size(), FindGroup{result.keys.data(), count, result.offsets.data()});
+    find_group_starts(result.keys, result.offsets);
     const Offset kept = result.offsets.at(groups);
     result.origins = Buffer<Origin>(stream, kept);
     result.indices = Buffer<Index>(stream, kept);

@@ -1,4 +1,5 @@
 // A stable sort of the entries by column.
+#include <halosolve/kernels/coordinates.hpp>
 #include <halosolve/kernels/rows.hpp>
 #include <halosolve/kernels/transpose.hpp>
 
@@ -17,13 +18,6 @@ struct ListEntry {
         columns[e] = column;
         origins[e] = static_cast<Origin>(e);
     }
-};
-
-struct FindColumnStart {
-    const Index* sorted_columns;
-    Offset entries;
-    Offset* offsets;
-    HALOSOLVE_HD void operator()(Offset j) const { offsets[j] = lower_bound(sorted_columns, entries, j); }
 };
 
 struct FetchRow {
@@ -48,7 +42,7 @@ Transposer::Transposer(const PatternView& A, Format format, const Index* rows, I
     for_each_entry(A, ListEntry{source_.starts.data(), rows, row.data(), indices.data(), origins_.data()});
     sort_pairs(indices, origins_, A.columns);
     offsets_ = Buffer<Offset>(stream, Offset{A.columns} + 1);
-    for_each(stream, offsets_.size(), FindColumnStart{indices.data(), entries, offsets_.data()});
+    find_group_starts(indices, offsets_);
     for_each(stream, entries, FetchRow{row.data(), origins_.data(), indices.data()});
     row = {};
     pattern_ = std::make_shared<SparsePattern>(stream, RowRanges{A.columns, all_rows, offsets_.data(), indices.data()},
