@@ -39,6 +39,17 @@ struct AttemptReport : Plan {
     std::string outcome{};  // a status's name, or why it could not be set up
 };
 
+struct LevelReport {
+    GlobalIndex rows;
+    Offset nonzeros;
+    int ranks;  // that have any of the rows
+};
+
+struct PhaseTime {
+    std::string name;
+    double seconds;
+};
+
 // The same on every rank. As a Plan, it is the last attempt that ran.
 struct [[nodiscard]] Report : Plan {
     Status status = Status::max_iterations;
@@ -57,6 +68,12 @@ struct [[nodiscard]] Report : Plan {
     bool rebuilt = false;  // the last new values called for another method, so the solver was set up afresh
     Offset null_space_dimension = 0;
     double inconsistency = 0;  // the share of ‖b‖ that was outside the range of A, and removed
+
+    // Multigrid's levels, finest first; empty with any other preconditioner.
+    std::vector<LevelReport> levels;
+    double operator_complexity = 0;   // their entries over those of A
+    Offset preconditioner_bytes = 0;  // of device memory, on all ranks
+    std::vector<PhaseTime> phases;    // of its last set-up or refresh
 
     std::string device;  // "cpu" or "gpu"
     std::string device_name;

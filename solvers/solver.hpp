@@ -18,6 +18,10 @@ struct Extras {
     Operator<T>* preconditioner = nullptr;
     // Vectors with A v = 0, and with Aᴴ v = 0 if those differ. They are copied, and add to the constant ones found.
     std::vector<const Vector<T>*> null_space{}, left_null_space{};
+    // For multigrid: vectors that A nearly annihilates, such as rigid-body modes. They are copied.
+    std::vector<const Vector<T>*> near_null_space{};
+    // Or the x, y and any z of each node, from which it makes those modes. A node is block_size consecutive rows.
+    std::vector<const Vector<Real<T>>*> coordinates{};
 };
 
 // Set up once, solve many times. Every call is collective.
