@@ -2,6 +2,7 @@
 #pragma once
 
 #include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/distribution/matrix_products.hpp>
 #include <halosolve/io/gallery.hpp>
 #include <halosolve/io/read.hpp>
 #include <halosolve/io/write.hpp>

@@ -3,20 +3,15 @@
 //   mpirun -n 2 bench_cpu [PROBLEM...]
 #include <algorithm>
 
-#include <petscmat.h>
-
 #include <halosolve/distribution/timing.hpp>
 #include <halosolve/halosolve.hpp>
 #include <halosolve/io/gallery.hpp>
 
+#include "petsc_system.hpp"
 #include "suite.hpp"
 
 namespace halosolve::bench {
 namespace {
-
-void check(PetscErrorCode code) {
-    if (code != 0) throw Error(Cause::system, "a call to PETSc failed");
-}
 
 // Ours and PETSc's, in microseconds. They take turns, since a CPU's speed drifts.
 std::pair<double, double> measure(const Context& context, const std::string& name) {
@@ -25,35 +20,20 @@ std::pair<double, double> measure(const Context& context, const std::string& nam
     const Vector<double> x(problem.rows, problem.b);
     Vector<double> ours(problem.rows), theirs(problem.rows);
 
-    const HostRows<double>& rows = problem.entries;
-    const std::vector<PetscInt> offsets(rows.offsets.begin(), rows.offsets.end()),
-        columns(rows.columns.begin(), rows.columns.end());
-    const PetscInt n = problem.rows.local_size();
-    Mat mat = nullptr;
-    Vec in = nullptr, out = nullptr;
-    check(MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, n, n, PETSC_DETERMINE, PETSC_DETERMINE, offsets.data(),
-                                    columns.data(), rows.values.data(), &mat));
-    check(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, n, PETSC_DETERMINE, x.data(), &in));
-    check(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, n, PETSC_DETERMINE, theirs.data(), &out));
+    const PetscSystem petsc(problem, x, theirs);
 
     std::pair<double, double> best{INFINITY, INFINITY};
     for (int turn = 0; turn < 3; ++turn) {
         best.first = std::min(best.first, microseconds(context, [&] { multiply(A, x, ours); }));
-        best.second = std::min(best.second, microseconds(context, [&] { check(MatMult(mat, in, out)); }));
+        best.second = std::min(best.second, microseconds(context, [&] { check(MatMult(petsc.matrix, petsc.in, petsc.out)); }));
     }
-    check(VecDestroy(&in));
-    check(VecDestroy(&out));
-    check(MatDestroy(&mat));
     axpy(-1, ours, theirs);
     if (!(nrm2(theirs) < 1e-13 * nrm2(ours))) throw Error(Cause::system, name + ": the products differ");
     return best;
 }
 
 void run(std::vector<std::string> problems) {
-    if (problems.empty()) {
-        problems = large_problems;
-        problems.insert(problems.end(), small_problems.begin(), small_problems.end());
-    }
+    if (problems.empty()) problems = all_problems();
     const Context context(PETSC_COMM_WORLD, DeviceChoice::cpu);
     const bool speaks = context.rank() == 0;
     if (speaks) {

@@ -4,9 +4,6 @@
 //
 // peers.tsv adds the times that AmgX and hypre took on an H100.
 #include <algorithm>
-#include <fstream>
-#include <map>
-#include <sstream>
 
 #include <CLI/CLI.hpp>
 
@@ -19,23 +16,6 @@
 
 namespace halosolve::bench {
 namespace {
-
-// Each problem's fastest CG iteration among the columns *_cg_us of AmgX and hypre.
-std::map<std::string, double> read_peers(const std::string& path) {
-    std::map<std::string, double> fastest;
-    std::ifstream file(path);
-    std::string header, line;
-    for (std::getline(file, header); std::getline(file, line);) {
-        std::istringstream names(header), cells(line);
-        const std::string problem = line.substr(0, line.find('\t'));
-        for (std::string name, cell; names >> name && cells >> cell;) {
-            if ((name != "amgx_cg_us" && name != "hypre_cg_us") || cell == "-") continue;
-            double& best = fastest.try_emplace(problem, INFINITY).first->second;
-            best = std::min(best, std::stod(cell));
-        }
-    }
-    return fastest;
-}
 
 struct Timings {
     double product = 0, csr = INFINITY, sell = 0;
@@ -127,14 +107,13 @@ Timings measure(const Context& context, const std::string& name) {
 }
 
 int run(int argc, char** argv) {
-    std::vector<std::string> problems = large_problems;
-    problems.insert(problems.end(), small_problems.begin(), small_problems.end());
+    std::vector<std::string> problems = all_problems();
     std::string peers_file;
     CLI::App app("The product, CG and assembly beside cuSPARSE and cuBLAS");
     app.add_option("problems", problems, "Gallery problems; the whole suite by default");
     app.add_option("--peers", peers_file, "A table of AmgX's and hypre's times")->check(CLI::ExistingFile);
     CLI11_PARSE(app, argc, argv);
-    const std::map<std::string, double> peers = read_peers(peers_file);
+    const Peers peers(peers_file);
 
     const Context context(MPI_COMM_SELF, DeviceChoice::gpu);
     fmt::print("{}; times in us; packing and update in cuSPARSE's faster products; peak memory in CSR sizes\n",
@@ -145,7 +124,7 @@ int run(int argc, char** argv) {
     std::string solves;
     for (const std::string& name : problems) {
         const Timings t = measure(context, name);
-        const double cusparse = std::min(t.csr, t.sell), peer = peers.contains(name) ? peers.at(name) : NAN;
+        const double cusparse = std::min(t.csr, t.sell), peer = peers.best(name, {"amgx_cg_us", "hypre_cg_us"});
         const double cg_ratio = std::fmin(t.vendor_cg, peer) / t.cg;
         fmt::print(
             "{:15}{:8.1f}{:8.1f}{:8.1f}{:6.2f} |{:>8.1f}{:>8.1f}{:>8.1f}{:>6.2f}{:6} |{:8.0f}{:6.1f}{:7.1f}{:6.2f}\n",

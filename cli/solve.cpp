@@ -2,7 +2,7 @@
 #include <limits>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/distribution/timing.hpp>
@@ -67,13 +67,16 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
     const Context context = system.entries.rows().context();
     std::optional<Vector<T>> x;
     Options options = flags.options;
+    if (flags.repeat == 0) options.reuse = "rebuild";  // one solve needs no data for refreshes
     const ProgressLine progress(context, options);
     for (int run = 0;; ++run) {
         std::optional<Matrix<T>> A;
         std::optional<Solver<T>> solver;
         const double assembly = time_seconds(context, [&] { A.emplace(system.entries.assemble(flags.format)); });
         if (flags.repeat == 0) system.entries.clear();
-        solver.emplace(*A, options);
+        Extras<T> extras;
+        for (const Vector<Real<T>>& axis : system.coordinates) extras.coordinates.push_back(&axis);
+        solver.emplace(*A, options, extras);
 
         context.communicator().agree([&] {
             x.reset();
@@ -117,6 +120,33 @@ void add_attempts(const Report& report, Outcome& outcome) {
         outcome.text += line(&attempt == attempts.data() ? "attempts" : "", attempt);
 }
 
+void add_levels(const Report& report, Outcome& outcome) {
+    if (report.levels.empty()) return;
+    std::vector<double> rows, nonzeros, ranks, seconds;
+    std::vector<std::string> phases, times;
+    outcome.text += line("multigrid", fmt::format("{}, operator complexity {:.2f}, {:.1f} MB", counted(std::ssize(report.levels), "level"),
+                                                  report.operator_complexity, static_cast<double>(report.preconditioner_bytes) / 1e6));
+    for (const LevelReport& level : report.levels) {
+        rows.push_back(static_cast<double>(level.rows));
+        nonzeros.push_back(static_cast<double>(level.nonzeros));
+        ranks.push_back(level.ranks);
+        outcome.text += line("", fmt::format("{:>12} rows {:>13} entries on {}", level.rows, level.nonzeros, counted(level.ranks, "rank")));
+    }
+    for (const PhaseTime& phase : report.phases) {
+        phases.push_back(phase.name);
+        seconds.push_back(phase.seconds);
+        times.push_back(phase.name + " " + describe_seconds(phase.seconds));
+    }
+    outcome.text += line("", fmt::format("{}", fmt::join(times, ", ")));
+    outcome.record.add({{"level_rows", rows},
+                        {"level_nonzeros", nonzeros},
+                        {"level_ranks", ranks},
+                        {"operator_complexity", report.operator_complexity},
+                        {"preconditioner_bytes", report.preconditioner_bytes},
+                        {"phases", phases},
+                        {"phase_seconds", seconds}});
+}
+
 // For a matrix that is not square, a least-squares solution is what was asked for.
 void add_report(const Report& report, bool square, Outcome& outcome) {
     const bool solved = report.converged() || (!square && report.status == Status::least_squares);
@@ -138,6 +168,7 @@ void add_report(const Report& report, bool square, Outcome& outcome) {
         outcome.text += line("", report.message);
     }
     add_attempts(report, outcome);
+    add_levels(report, outcome);
     outcome.text += line("residual", fmt::format("{:.2e}, row-scaled {:.2e}", report.residual, report.scaled_residual));
     outcome.record.add(
         {{"null_space_dimension", report.null_space_dimension}, {"inconsistency", report.inconsistency}});

@@ -20,10 +20,11 @@ std::vector<T> as_scalars(std::vector<double> reals) {
 template <class T>
 System<T> from_gallery(const Context& context, std::string_view name, bool with_b) {
     GalleryProblem problem = gallery_problem(context, name);
+    std::vector<Vector<double>> coordinates = coordinates_of(problem);
     return context.communicator().agree([&] {
         HostRows<T> rows{std::move(problem.entries.offsets), std::move(problem.entries.columns),
                          as_scalars<T>(std::move(problem.entries.values))};
-        System<T> system{{problem.rows, problem.rows, std::move(rows)}, {}, {}};
+        System<T> system{{problem.rows, problem.rows, std::move(rows)}, {}, {}, std::move(coordinates)};
         if (with_b) system.b.emplace(problem.rows, as_scalars<T>(std::move(problem.b)));
         return system;
     });

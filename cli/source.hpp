@@ -23,6 +23,7 @@ template <class T>
 struct System {
     MatrixEntries<T> entries;  // on the host; see upload() and assemble()
     std::optional<Vector<T>> b, x0;
+    std::vector<Vector<Real<T>>> coordinates{};
 };
 
 // What the flags lead to, found from headers alone. Making one, and load(), are collective.

@@ -36,6 +36,7 @@ struct RawRows {
     ColumnCodes columns;
     Buffer<Origin> origins;  // where each entry was given; empty if that is where it stands
     std::optional<Migration> migration;
+    bool canonical = false;  // known to be, so that it is not checked
 };
 
 // Collective, as is the Assembly's constructor. `values` is how many the caller gave.

@@ -87,7 +87,7 @@ Buffer<Origin> number_entries(const Stream& stream, Offset entries) {
 
 EntryMap make_canonical(RawRows& raw) {
     EntryMap map{std::move(raw.origins), {}};
-    if (is_canonical(raw)) return map;
+    if (raw.canonical || is_canonical(raw)) return map;
     if (map.origins.empty()) map.origins = number_entries(raw.offsets.stream(), raw.columns.codes.size());
     sort_rows(raw.offsets, raw.columns.codes, map.origins);
     if (!is_canonical(raw)) map.runs = merge_duplicates(raw);

@@ -51,7 +51,8 @@ private:
 template <class T>
 class HaloExchange {
 public:
-    explicit HaloExchange(std::shared_ptr<const HaloPlan> plan);
+    // Each of the plan's entries is `width` consecutive values.
+    explicit HaloExchange(std::shared_ptr<const HaloPlan> plan, int width = 1);
 
     // Queues the packing of the boundary values. Kernels queued next run while those travel.
     void start(const ConstView<T>& owned);
@@ -62,6 +63,7 @@ public:
 
 private:
     std::shared_ptr<const HaloPlan> plan_;
+    int width_;
     Shipment<T> shipment_;
 };
 

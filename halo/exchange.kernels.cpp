@@ -1,5 +1,4 @@
 #include <halosolve/halo/exchange.hpp>
-#include <halosolve/kernels/elementwise.hpp>
 #include <halosolve/kernels/for_each.hpp>
 
 namespace halosolve {
@@ -7,9 +6,14 @@ namespace {
 
 template <class T>
 struct PackBoundary {
+    const Index* boundary;
     const T* owned;
-    Offset stride;
-    HALOSOLVE_HD void operator()(Index i, T& value) const { value = owned[i * stride]; }
+    Offset stride, width;
+    T* outgoing;
+
+    HALOSOLVE_HD void operator()(Offset j) const {
+        outgoing[j] = owned[(width == 1 ? boundary[j] : boundary[j / width] * width + j % width) * stride];
+    }
 };
 
 // The first of the terms for an entry adds them all.
@@ -82,14 +86,14 @@ const ConstView<T>& Shipment<T>::finish() {
 }
 
 template <class T>
-HaloExchange<T>::HaloExchange(std::shared_ptr<const HaloPlan> plan)
-    : plan_(std::move(plan)), shipment_(plan_->boundary().stream(), plan_->route()) {}
+HaloExchange<T>::HaloExchange(std::shared_ptr<const HaloPlan> plan, int width)
+    : plan_(std::move(plan)), width_(width), shipment_(plan_->boundary().stream(), plan_->route().widened(width)) {}
 
 template <class T>
 void HaloExchange<T>::start(const ConstView<T>& owned) {
-    if (!plan_->boundary().empty()) {
-        elementwise(PackBoundary<T>{owned.data(), owned.stride()}, in(plan_->boundary()), out(shipment_.outgoing()));
-    }
+    const View<T> outgoing = shipment_.outgoing();
+    for_each(outgoing.stream(), outgoing.size(),
+             PackBoundary<T>{plan_->boundary().data(), owned.data(), owned.stride(), width_, outgoing.data()});
     shipment_.start();
 }
 
@@ -114,5 +118,9 @@ void ReverseExchange<T>::finish(const View<T>& owned) {
     template class HaloExchange<T>; \
     template class ReverseExchange<T>;
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
+template class Shipment<Index>;
+template class Shipment<GlobalIndex>;
+template class HaloExchange<Index>;
+template class HaloExchange<GlobalIndex>;
 
 }  // namespace halosolve

@@ -66,6 +66,13 @@ Route Route::reversed() const {
     return back;
 }
 
+Route Route::widened(int width) const {
+    Route wide = *this;
+    for (Neighbor& target : wide.targets_) target.count *= width;
+    for (Neighbor& source : wide.sources_) source.count *= width;
+    return wide;
+}
+
 Offset Route::total(const std::vector<Neighbor>& neighbors) {
     Offset count = 0;
     for (const Neighbor& neighbor : neighbors) count += neighbor.count;

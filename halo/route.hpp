@@ -29,6 +29,8 @@ public:
 
     // The same route, travelled the other way.
     Route reversed() const;
+    // The same route, with `width` items for each one.
+    Route widened(int width) const;
 
     const std::vector<Neighbor>& targets() const { return targets_; }
     const std::vector<Neighbor>& sources() const { return sources_; }  // ascending

@@ -109,4 +109,19 @@ GalleryProblem gallery_problem(const Context& context, std::string_view name) {
     });
 }
 
+std::vector<Vector<double>> coordinates_of(const GalleryProblem& problem) {
+    if (problem.block_size == 1) return {};
+    const Context& context = problem.rows.context();
+    const Partition nodes = Partition::from_local_size(context, problem.rows.local_size() / problem.block_size);
+    return context.communicator().agree([&] {
+        std::vector<Vector<double>> axes;
+        std::vector<double> along(nodes.local_size());
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            for (std::size_t node = 0; node < along.size(); ++node) along[node] = problem.coordinates[3 * node + axis];
+            axes.emplace_back(nodes, along);
+        }
+        return axes;
+    });
+}
+
 }  // namespace halosolve

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <halosolve/distribution/entries.hpp>
-#include <halosolve/distribution/partition.hpp>
+#include <halosolve/distribution/vector.hpp>
 
 namespace halosolve {
 
@@ -21,6 +21,9 @@ struct GalleryProblem {
 // `name` is a problem and its n, as in "diffusion:200". The problems are poisson7, poisson27, diffusion, stretched,
 // convection, cloud and elasticity. Collective.
 GalleryProblem gallery_problem(const Context& context, std::string_view name);
+
+// A vector for each axis, as a Solver takes them; none if the problem has no coordinates. Collective.
+std::vector<Vector<double>> coordinates_of(const GalleryProblem& problem);
 
 // A number in [0, 1) that depends only on its arguments. Each channel, 0 to 7, is a sequence of its own.
 constexpr double hashed_uniform(GlobalIndex index, int channel) {

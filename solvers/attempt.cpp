@@ -18,7 +18,7 @@ Scaling choose_scaling(const Recipe& recipe) {
 template <class T, class W>
 class AttemptIn final : public Attempt<T> {
 public:
-    AttemptIn(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis, Operator<W>* M,
+    AttemptIn(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis, const NearNullSpace<W>* near_null_space, Operator<W>* M,
               const Options& options)
         : options_(options) {
         options_.restart = recipe.restart;
@@ -30,7 +30,7 @@ public:
 
         const bool scaled_in = recipe.precond == "jacobi" && (scaling.symmetric || scaling.columns);
         if (!M && recipe.precond != "none" && !scaled_in) {
-            const PreconditionerSetup<W> setup{*system_->map().matrix(), options_, traits_of(recipe.method).hermitian};
+            const PreconditionerSetup<W> setup{*system_->map().matrix(), options_, traits_of(recipe.method).hermitian, analysis.hermitian && !scaling.rows, near_null_space};
             preconditioner_ = make_preconditioner<W>(recipe.precond, setup);
             M = preconditioner_.get();
         }
@@ -39,10 +39,14 @@ public:
         runner_->refresh();
     }
 
-    void refresh() override {
+    void refresh(bool keep_preconditioner) override {
         system_->refresh();
-        if (preconditioner_) preconditioner_->refresh();
+        if (preconditioner_ && !keep_preconditioner) preconditioner_->refresh();
         runner_->refresh();
+    }
+
+    void describe(Report& report) const override {
+        if (preconditioner_) preconditioner_->describe(report);
     }
 
     double norm_of(const Vector<Wide<T>>& r, double plain_norm) const override {
@@ -84,10 +88,10 @@ private:
 
 template <class T>
 std::unique_ptr<Attempt<T>> Attempt<T>::make(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis,
-                                             Operator<T>* own_preconditioner, const Options& options) {
+                                             const NearNullSpace<T>& near_null_space, Operator<T>* own_preconditioner, const Options& options) {
     using Low = std::conditional_t<is_complex<T>, Complex<float>, float>;
-    if (recipe.precision == "mixed") return std::make_unique<AttemptIn<T, Low>>(recipe, A, analysis, nullptr, options);
-    return std::make_unique<AttemptIn<T, T>>(recipe, A, analysis, own_preconditioner, options);
+    if (recipe.precision == "mixed") return std::make_unique<AttemptIn<T, Low>>(recipe, A, analysis, nullptr, nullptr, options);
+    return std::make_unique<AttemptIn<T, T>>(recipe, A, analysis, &near_null_space, own_preconditioner, options);
 }
 
 #define INSTANTIATE(T) template class Attempt<T>;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <halosolve/solvers/analysis.hpp>
+#include <halosolve/solvers/preconditioner.hpp>
 #include <halosolve/solvers/recipes.hpp>
 #include <halosolve/solvers/runner.hpp>
 
@@ -13,13 +14,15 @@ namespace halosolve {
 template <class T>
 class Attempt {
 public:
-    // A, the analysis and the user's preconditioner, if any, outlive it.
+    // All but the recipe and the options outlive it.
     static std::unique_ptr<Attempt> make(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis,
-                                         Operator<T>* own_preconditioner, const Options& options);
+                                         const NearNullSpace<T>& near_null_space, Operator<T>* own_preconditioner, const Options& options);
     virtual ~Attempt() = default;
 
     // Follows new values, once they are analysed.
-    virtual void refresh() = 0;
+    virtual void refresh(bool keep_preconditioner) = 0;
+    // Adds what the preconditioner has to say about itself.
+    virtual void describe(Report& report) const = 0;
 
     // The norm that the method sees in r, given r's plain one.
     virtual double norm_of(const Vector<Wide<T>>& r, double plain_norm) const = 0;

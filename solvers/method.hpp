@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include <halosolve/solvers/linear_map.hpp>
-#include <halosolve/solvers/options.hpp>
+#include <halosolve/solvers/preconditioner.hpp>
 
 namespace halosolve {
 
@@ -58,6 +58,13 @@ protected:
     const Vector<T>& precondition(const Vector<T>& v, std::optional<Vector<T>>& z) const {
         if (!setup.M) return v;
         setup.M->apply(v, *z);
+        return *z;
+    }
+    // The same inside iterate(), where it may be skipped after the stop.
+    const Vector<T>& precondition_while_running(const Vector<T>& v, std::optional<Vector<T>>& z) const {
+        auto* ours = dynamic_cast<Preconditioner<T>*>(setup.M);
+        if (!ours) return precondition(v, z);
+        ours->apply_while(progress, v, *z);
         return *z;
     }
     std::optional<Vector<T>> vector_if(bool needed) const {

@@ -34,6 +34,9 @@ struct Options {
     int block_size = 0;
     int overlap = 0;
     std::string ordering = "auto";
+    double strength = 0.25;
+    int sweeps = 0;
+    std::string reuse = "auto";
     std::string direct = "auto";
     double direct_mb = 2000;
     double memory_mb = 4000;
@@ -42,6 +45,9 @@ struct Options {
     // fact. If it returns false on any rank, the solve stops. Ranks may differ in whether they have one.
     std::function<bool(Offset iteration, double residual)> monitor{};
 };
+
+// Otherwise multigrid frees the data for refreshes, and is rebuilt where it would have been refreshed.
+inline bool keeps_refresh_data(const Options& options) { return options.reuse == "auto" || options.reuse == "refresh"; }
 
 // One row of the table that the command line, its help and the checks on Options are made from.
 struct OptionInfo {

@@ -7,6 +7,8 @@
 #include <halosolve/distribution/matrix.hpp>
 #include <halosolve/solvers/operator.hpp>
 #include <halosolve/solvers/options.hpp>
+#include <halosolve/solvers/progress.hpp>
+#include <halosolve/solvers/report.hpp>
 
 namespace halosolve {
 
@@ -19,7 +21,14 @@ public:
     virtual void refresh() = 0;
     // For a diagonal preconditioner, M⁻¹ as a vector, which methods can fuse into their own kernels.
     virtual const Vector<T>* inverse_diagonal() const { return nullptr; }
+    // Like apply(), but it may be skipped once the method has stopped.
+    virtual void apply_while(const Progress* /*running*/, const Vector<T>& r, Vector<T>& z) { this->apply(r, z); }
+    // Adds what it has to say about itself. It does not communicate.
+    virtual void describe(Report& /*report*/) const {}
 };
+
+template <class T>
+struct NearNullSpace;
 
 // What a preconditioner is made from. The matrix is square and outlives it; the options do not.
 template <class T>
@@ -28,6 +37,8 @@ struct PreconditionerSetup {
     const Options& options;
     // The method needs a Hermitian, definite M, as CG and MINRES do. For a negative definite A, either sign will do.
     bool hermitian;
+    bool symmetric_matrix = false;  // A is known to be Hermitian, whatever the method
+    const NearNullSpace<T>* near_null_space = nullptr;
 };
 
 template <class T>

@@ -145,8 +145,26 @@ private:
 
     std::string symmetry() const { return facts_.is_complex ? "Hermitian" : "symmetric"; }
 
+    // Below this size Jacobi has finished before a hierarchy is set up.
+    bool suits_multigrid() const { return !facts_.is_complex && !facts_.zero_diagonal_row && facts_.rows >= 10000; }
+
+    // It gains a factor of two in every few iterations, or it is the wrong tool.
+    void add_multigrid(const std::string& method, const std::string& reason) {
+        Recipe& recipe = add(method, "amg", reason);
+        recipe.patience = 100;
+        recipe.limit = 1000;
+        if (!recipe.scale_rows) return;
+        // Scaling the rows would spoil a conservative scheme, whose columns sum to zero.
+        Recipe scaled = recipe;
+        recipe.scale_rows = false;
+        recipe.patience = 30;
+        scaled.reason = "the rows differ in scale";
+        recipes_.push_back(scaled);
+    }
+
     void choose_for_hermitian() {
         if (facts_.one_sign) {
+            if (suits_multigrid()) add_multigrid("cg", "the matrix is large and symmetric, with a diagonal of one sign");
             add("cg", "jacobi", "the matrix is " + symmetry() + ", with a diagonal of one sign");
             add_direct("it is small enough to factorise");
             be_patient(add("cg", "ic", "an incomplete factorisation is sturdier than Jacobi"));
@@ -161,6 +179,7 @@ private:
 
     void choose_for_general() {
         add_direct_if_hopeless();
+        if (suits_multigrid()) add_multigrid("bicgstab", "the matrix is large, and not symmetric");
         add("bicgstab", "jacobi", "the matrix is not " + symmetry());
         add_direct("it is small enough to factorise");
         add("bicgstab", "ilu", "an incomplete factorisation is sturdier than Jacobi");
@@ -183,7 +202,9 @@ private:
             Recipe& cg = add(facts_.preconditioner_varies ? "fcg" : "cg", precond, reason + ", and may be definite");
             if (!facts_.own_preconditioner) be_patient(cg);
         }
-        if (!facts_.preconditioner_varies) {
+        if (precond == "amg") {
+            add_multigrid("bicgstab", reason);
+        } else if (!facts_.preconditioner_varies) {
             const bool definite_m = precond == "none" || precond == "jacobi" || precond == "l1-jacobi";
             add(facts_.hermitian && definite_m ? "minres" : "bicgstab", precond, reason);
         }
@@ -195,6 +216,7 @@ private:
     bool wants_mixed_precision() const {
         const Recipe& first = recipes_.front();
         if (!facts_.is_double || !facts_.stored || facts_.own_preconditioner || first.method == "lsqr") return false;
+        if (first.precond == "amg") return false;  // its hierarchy is in float anyway
         if (options_.precision != "auto") return options_.precision == "mixed";
         return options_.method == "auto" && first.method == "cg" && first.precond == "jacobi" &&
                facts_.nonzeros / facts_.ranks >= 10'000'000;

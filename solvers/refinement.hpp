@@ -1,6 +1,7 @@
 // One solve's state: it runs attempts in passes, and after each pass judges the true residual.
 #pragma once
 
+#include <halosolve/solvers/amg/near_null_space.hpp>
 #include <halosolve/solvers/attempt.hpp>
 #include <halosolve/solvers/null_space.hpp>
 #include <halosolve/solvers/residual.hpp>
@@ -20,6 +21,7 @@ struct SolverState {
     Analysis<T> analysis;
     Residual<T> residual;
     NullSpace<T> null_space;
+    NearNullSpace<T> near_null_space;
 };
 
 // Every call is collective. x is always x₀ or the best iterate that has been measured.
@@ -31,6 +33,9 @@ public:
     Refinement(SolverState<T>& state, const Vector<T>& b, Norms rhs, Vector<T>& x, Report& report, bool keep_last);
 
     bool converged() const { return best_.within(wanted_); }
+    // The powers of ten by which x's residual has fallen so far, and has yet to.
+    double decades_gained() const { return std::log10(first_.excess_over(wanted_) / best_.excess_over(wanted_)); }
+    double decades_left() const { return std::log10(best_.excess_over(wanted_)); }
     // Goes on from x until the tests pass or the attempt ends, and says how it ended.
     Status run(Attempt<T>& attempt, const Recipe& recipe);
     bool found_indefinite() const { return found_indefinite_; }

@@ -65,7 +65,8 @@ struct [[nodiscard]] Report : Plan {
 
     std::vector<double> history;  // ‖r‖ / ‖b‖ at the start, then after each iteration by the method's own account
     std::vector<AttemptReport> attempts;
-    bool rebuilt = false;  // the last new values called for another method, so the solver was set up afresh
+    // What the last new values led to, if not a refresh: a set-up from scratch, or a multigrid left as it was.
+    bool rebuilt = false, kept = false;
     Offset null_space_dimension = 0;
     double inconsistency = 0;  // the share of ‖b‖ that was outside the range of A, and removed
 

@@ -9,6 +9,7 @@
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/solvers/advice.hpp>
 #include <halosolve/solvers/refinement.hpp>
+#include <halosolve/solvers/reuse.hpp>
 #include <halosolve/solvers/solver.hpp>
 #include <halosolve/storage/fail.hpp>
 
@@ -59,6 +60,13 @@ Facts analyze(SolverState<T>& state, const Operator<T>* preconditioner) {
             .preconditioner_varies = preconditioner && preconditioner->varies()};
 }
 
+void forget_multigrid(Report& report) {
+    report.levels.clear();
+    report.phases.clear();
+    report.operator_complexity = 0;
+    report.preconditioner_bytes = 0;
+}
+
 // Whether another method could do better.
 bool worth_going_on(Status status) {
     return status == Status::max_iterations || status == Status::stagnated || status == Status::diverged ||
@@ -77,12 +85,14 @@ public:
             generation_ = generation();
             require_same_preconditioner();
             state_->null_space.set(extras.null_space, extras.left_null_space);
-            set_up();
+            state_->near_null_space.set(A.columns(), extras, options.block_size);
+            set_up(Reuse::rebuild);
+            rebuilt_ = false;
         });
     }
 
-    void refresh() {
-        setup_seconds_ = time_seconds(context_, [&] { set_up(); });
+    void refresh(Reuse reuse) {
+        setup_seconds_ = time_seconds(context_, [&] { set_up(reuse); });
     }
     const Plan& plan() const { return recipes_[current_]; }
 
@@ -92,15 +102,17 @@ public:
         A.columns().require(x.partition(), "x", "columns of the matrix");
         if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
             bad_input_everywhere("b and x are the same vector");
-        if (version_ != version() || generation_ != generation()) refresh();
+        if (version_ != version() || generation_ != generation()) refresh(choose_reuse());
 
         Report report;
         static_cast<Plan&>(report) = plan();
         report.device = context_.stream().on_gpu() ? "gpu" : "cpu";
         report.device_name = context_.stream().device().name;
         report.ranks = context_.ranks();
-        report.rebuilt = rebuilt_;
         const double seconds = time_seconds(context_, [&] { solve_in_range(b, x, report, keep_last); });
+        report.rebuilt = rebuilt_;
+        report.kept = kept_;
+        if (attempt_ && report.attempts.empty()) attempt_->describe(report);
         report.solve_seconds = std::max(0.0, seconds - report.setup_seconds);
         report.setup_seconds += setup_seconds_;
         return report;
@@ -119,8 +131,16 @@ private:
     int generation() const { return state_->A.matrix() ? state_->A.matrix()->generation() : 0; }
     Offset version() const { return state_->A.matrix() ? state_->A.matrix()->version() : 0; }
 
+    bool uses_multigrid() const { return attempt_ && plan().precond == "amg"; }
+
+    Reuse choose_reuse() const {
+        const std::string& wanted = state_->options.reuse;
+        if (!uses_multigrid() || wanted == "refresh") return Reuse::refresh;
+        return wanted == "auto" ? policy_.choose() : wanted == "keep" ? Reuse::keep : Reuse::rebuild;
+    }
+
     // The attempt that worked last time is kept, as long as the new values lead to the same recipes up to it.
-    void set_up() {
+    void set_up(Reuse reuse) {
         if (generation_ != generation())
             bad_input_everywhere("another matrix was assigned to this solver's; make a new Solver");
         version_.reset();
@@ -129,8 +149,11 @@ private:
         const auto same = std::mismatch(chosen.begin(), chosen.end(), recipes_.begin(), recipes_.end(),
                                         std::mem_fn(&Recipe::same_work));
         const bool changed = std::cmp_less_equal(same.first - chosen.begin(), current_);
-        rebuilt_ = changed && !recipes_.empty();
-        if (changed) {
+        const bool cannot_refresh = uses_multigrid() && reuse == Reuse::refresh && !keeps_refresh_data(state_->options);
+        rebuilt_ = changed || cannot_refresh || reuse == Reuse::rebuild;
+        kept_ = !rebuilt_ && reuse == Reuse::keep && uses_multigrid();
+        policy_.did(rebuilt_ ? Reuse::rebuild : kept_ ? Reuse::keep : Reuse::refresh);
+        if (rebuilt_) {
             attempt_.reset();
             current_ = 0;
         }
@@ -164,9 +187,11 @@ private:
         if (k != current_) attempt_.reset();
         try {
             if (!attempt_) {
-                attempt_ = Attempt<T>::make(recipes_[k], state_->A, state_->analysis, preconditioner_, state_->options);
+                attempt_ = Attempt<T>::make(recipes_[k], state_->A, state_->analysis, state_->near_null_space, preconditioner_, state_->options);
+                policy_.did(Reuse::rebuild);
+                kept_ = false;
             } else if (new_values) {
-                attempt_->refresh();
+                attempt_->refresh(kept_);
             }
             current_ = k;
             return std::nullopt;
@@ -176,6 +201,16 @@ private:
             notes.push_back({recipes_[k], 0, error.what()});
             return error;
         }
+    }
+
+    std::optional<Error> renew_multigrid(std::vector<AttemptReport>& notes) {
+        const Reuse renewal = policy_.renewal();
+        policy_.gave_up();
+        policy_.did(renewal);
+        kept_ = false;
+        rebuilt_ = renewal == Reuse::rebuild;
+        if (rebuilt_) attempt_.reset();
+        return prepare(current_, true, notes);
     }
 
     void solve_in_range(const Vector<T>& given, Vector<T>& x, Report& report, bool keep_last) {
@@ -250,13 +285,26 @@ private:
             if (recipe.needs_definite && refinement.found_indefinite()) continue;
             if (k != current_ || !attempt_)
                 report.setup_seconds += time_seconds(context_, [&] { error = prepare(k, false, report.attempts); });
+            while (attempt_) {
+                // A multigrid from earlier values gets only so long, and is then renewed.
+                const bool may_renew = uses_multigrid() && state_->options.reuse == "auto";
+                const std::optional<Offset> patience = may_renew ? policy_.patience(refinement.decades_left()) : std::nullopt;
+                Recipe limited = recipe;
+                if (patience) limited.limit = patience;
+                const Offset before = report.iterations;
+                const double gained = refinement.decades_gained();
+                report.setup_seconds += std::exchange(running, time_seconds(context_, [&] { status = refinement.run(*attempt_, limited); }));
+                report.attempts.push_back({recipe, report.iterations - before, to_string(*status)});
+                if (*status == Status::converged) policy_.observe(report.iterations - before, refinement.decades_gained() - gained);
+                if (!patience || !worth_going_on(*status) || report.iterations >= state_->options.max_iters) break;
+                report.attempts.back().outcome = "out of date";
+                report.setup_seconds += time_seconds(context_, [&] { error = renew_multigrid(report.attempts); });
+            }
             if (!attempt_) continue;
-            const Offset before = report.iterations;
-            report.setup_seconds +=
-                std::exchange(running, time_seconds(context_, [&] { status = refinement.run(*attempt_, recipe); }));
             factorized |= recipe.precond == "direct" && recipe.precision != "mixed";
             static_cast<Plan&>(report) = recipe;
-            report.attempts.push_back({recipe, report.iterations - before, to_string(*status)});
+            forget_multigrid(report);
+            attempt_->describe(report);
             if (*status == Status::converged || *status == Status::rounding_floor) return *status;
             if (!worth_going_on(*status) || report.iterations >= state_->options.max_iters) break;
         }
@@ -276,7 +324,8 @@ private:
     Facts facts_{};
     std::vector<Recipe> recipes_;
     std::size_t current_ = 0;
-    bool rebuilt_ = false;
+    ReusePolicy policy_;
+    bool rebuilt_ = false, kept_ = false;
     int generation_ = 0;                   // of the matrix
     std::unique_ptr<Attempt<T>> attempt_;  // of the current recipe, if it is set up
     std::vector<AttemptReport> not_set_up_;
@@ -298,7 +347,7 @@ template <class T> Solver<T>::Solver(Solver&&) noexcept = default;
 template <class T> Solver<T>& Solver<T>::operator=(Solver&&) noexcept = default;
 template <class T> Solver<T>::~Solver() = default;
 template <class T> Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x) { return engine_->solve(b, x, false); }
-template <class T> void Solver<T>::refresh() { engine_->refresh(); }
+template <class T> void Solver<T>::refresh(Reuse reuse) { engine_->refresh(reuse); }
 template <class T> const Plan& Solver<T>::plan() const { return engine_->plan(); }
 // clang-format on
 

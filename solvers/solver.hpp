@@ -8,8 +8,16 @@
 #include <halosolve/solvers/operator.hpp>
 #include <halosolve/solvers/options.hpp>
 #include <halosolve/solvers/report.hpp>
+#include <halosolve/storage/scalar.hpp>
 
 namespace halosolve {
+
+// What becomes of the preconditioner when A has new values.
+enum class Reuse {
+    keep,     // multigrid stays as it is; any other is refreshed
+    refresh,  // it gets new values on the patterns that it has
+    rebuild   // it is set up from scratch
+};
 
 // What a solver can be given besides its options.
 template <class T>
@@ -41,8 +49,9 @@ public:
     // Starts from the x given. After a failure, x is that or a finite iterate with a smaller residual.
     Report solve(const Vector<T>& b, Vector<T>& x);
 
-    // Redoes what depends on A's values. solve() calls it when a stored matrix has changed; for an operator, you do.
-    void refresh();
+    // Follows new values of A. solve() does so by itself when a stored matrix has changed, as the option `reuse` says;
+    // for an operator, you do.
+    void refresh(Reuse reuse = Reuse::refresh);
 
     // What the next solve starts with.
     const Plan& plan() const;

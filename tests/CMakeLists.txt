@@ -19,6 +19,7 @@ foreach(device ${test_devices})
   foreach(ranks 1 2 3 4)
     halosolve_add_mpi_test(distributed.${device}.${ranks} ${ranks} distributed_tests --device=${device})
   endforeach()
+  halosolve_add_mpi_test(distributed.${device}.8 8 distributed_tests --device=${device} --gtest_filter=MultigridOnRanks.*)
 endforeach()
 
 add_subdirectory(cli)

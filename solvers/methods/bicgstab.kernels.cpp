@@ -109,10 +109,10 @@ public:
     void iterate() override {
         const Kernel<T> step{{progress}, scalars_.get()};
         elementwise(NewDirection<T>{step}, in(r), in(v_), inout(p_));
-        const Vector<T>& mp = this->precondition(p_, mp_);
+        const Vector<T>& mp = this->precondition_while_running(p_, mp_);
         A.apply(mp, v_, progress, shadow_, &step.s->shadow_v);
         elementwise(HalfStep<T>{step}, in(v_), inout(r));
-        const Vector<T>& ms = this->precondition(r, ms_);
+        const Vector<T>& ms = this->precondition_while_running(r, ms_);
         A.apply(ms, t_, progress, r, &step.s->st);
         elementwise(FullStep<T>{step}, in(mp), in(ms), in(t_), in(shadow_), inout(e), inout(r));
     }

@@ -22,6 +22,8 @@ template <class T>
 std::unique_ptr<Preconditioner<T>> make_ic(const PreconditionerSetup<T>& setup);
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_chebyshev_preconditioner(const PreconditionerSetup<T>& setup);
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_multigrid(const PreconditionerSetup<T>& setup);
 
 template <class T>
 std::span<const PreconditionerInfo<T>> preconditioner_registry() {
@@ -35,6 +37,7 @@ std::span<const PreconditionerInfo<T>> preconditioner_registry() {
         {"ilu", make_ilu<T>},
         {"ic", make_ic<T>},
         {"chebyshev", make_chebyshev_preconditioner<T>},
+        {"amg", make_multigrid<T>},
     };
     return all;
 }

@@ -1,0 +1,99 @@
+// Set-up and solve on CPU ranks, beside PETSc's GAMG and BoomerAMG in the same run.
+//
+//   mpirun -n 2 bench_multigrid_cpu [PROBLEM or FILE...]
+//
+// A file is solved with precond amg and b = A x for a pseudo-random x. PETSc's times leave out its assembly.
+#include <filesystem>
+
+#include <petscksp.h>
+
+#include "multigrid.hpp"
+#include "petsc_system.hpp"
+#include "suite.hpp"
+
+namespace halosolve::bench {
+namespace {
+
+// The best configurations that were found for the suite.
+constexpr const char* boomer =
+    "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i "
+    "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_agg_nl 1";
+constexpr const char* gamg = "-pc_type gamg";
+
+struct PeerRun {
+    double ms = INFINITY;  // if it does not converge
+    PetscInt iterations = 0;
+};
+
+PeerRun solve_with_petsc(const Context& context, const PetscSystem& system, bool symmetric, const char* options) {
+    check(PetscOptionsClear(nullptr));
+    check(PetscOptionsInsertString(nullptr, symmetric ? "-ksp_type cg" : "-ksp_type bcgs -ksp_pc_side right"));
+    check(PetscOptionsInsertString(nullptr, "-ksp_norm_type unpreconditioned -ksp_rtol 1e-8 -ksp_max_it 2000"));
+    check(PetscOptionsInsertString(nullptr, options));
+    KSP ksp = nullptr;
+    check(KSPCreate(PETSC_COMM_WORLD, &ksp));
+    check(KSPSetOperators(ksp, system.matrix, system.matrix));
+    check(KSPSetFromOptions(ksp));
+    PeerRun run{1e3 * time_seconds(context, [&] { check(KSPSolve(ksp, system.in, system.out)); })};
+    KSPConvergedReason reason{};
+    check(KSPGetConvergedReason(ksp, &reason));
+    check(KSPGetIterationNumber(ksp, &run.iterations));
+    check(KSPDestroy(&ksp));
+    if (reason < 0) run.ms = INFINITY;
+    return run;
+}
+
+GalleryProblem from_file(const Context& context, const std::string& path) {
+    const Matrix<double> A = read_matrix<double>(context, path);
+    std::vector<double> x(A.rows().local_size());
+    for (Index i = 0; i < std::ssize(x); ++i) x[i] = 2 * hashed_uniform(A.rows().first() + i, 0) - 1;
+    Vector<double> b(A.rows());
+    multiply(A, Vector<double>(A.rows(), x), b);
+    return {A.rows(), A.to_host(), b.to_host(), 1, {}};
+}
+
+void run(const std::vector<std::string>& problems) {
+    const Context context(PETSC_COMM_WORLD, DeviceChoice::cpu);
+    const bool speaks = context.rank() == 0;
+    if (speaks) {
+        fmt::print("{} ranks of {} threads; times in ms, iterations in brackets\n", context.ranks(), context.stream().device().units);
+        fmt::print("{:22}{:>9}{:>16}{:>16}{:>16}{:>7}\n", "problem", "set-up", "total", "BoomerAMG", "GAMG", "ratio");
+    }
+    Ratios ratios;
+    for (const std::string& name : problems) {
+        const bool is_file = std::filesystem::exists(name);
+        const GalleryProblem problem = is_file ? from_file(context, name) : gallery_problem(context, name);
+        const SolverTimes ours = TimedSystem(problem).measure({.precond = is_file ? "amg" : "auto", .reuse = "rebuild"}, true, 2);
+        Vector<double> b(problem.rows, problem.b), x(problem.rows);
+        const PetscSystem system(problem, b, x);
+        const bool symmetric = ours.report.attempts.front().method == "cg";
+        const auto best_of_two = [&](const char* options) {
+            const PeerRun first = solve_with_petsc(context, system, symmetric, options);
+            if (first.ms > 4 * (ours.setup + ours.solve)) return first;  // too far behind for a second run to matter
+            return PeerRun{std::min(first.ms, solve_with_petsc(context, system, symmetric, options).ms), first.iterations};
+        };
+        const PeerRun hypre = best_of_two(boomer), aggregation = best_of_two(gamg);
+        const double total = ours.setup + ours.solve, ratio = std::min(hypre.ms, aggregation.ms) / total;
+        const auto cell = [](double ms, Offset iterations) { return fmt::format("{:.1f} ({})", ms, iterations); };
+        if (speaks) {
+            fmt::print("{:22}{:9.1f}{:>16}{:>16}{:>16}{:7.2f}\n", std::filesystem::path(name).filename().string(), ours.setup,
+                       cell(total, ours.report.iterations), cell(hypre.ms, hypre.iterations),
+                       cell(aggregation.ms, aggregation.iterations), ratio);
+        }
+        ratios.add(name, ratio);
+    }
+    if (speaks) ratios.print("set-up + solve");
+}
+
+}  // namespace
+}  // namespace halosolve::bench
+
+int main(int argc, char** argv) try {
+    using namespace halosolve::bench;
+    check(PetscInitializeNoArguments());
+    run(argc > 1 ? std::vector<std::string>(argv + 1, argv + argc) : large_problems);
+    return PetscFinalize();
+} catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+}

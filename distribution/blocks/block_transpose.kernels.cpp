@@ -1,0 +1,186 @@
+// A stable sort of the entries by column. Those in ghost columns sort last, and go to their owners.
+#include <algorithm>
+
+#include <halosolve/distribution/assembly.hpp>
+#include <halosolve/distribution/blocks/block_matrix.hpp>
+#include <halosolve/kernels/coordinates.hpp>
+#include <halosolve/kernels/select.hpp>
+
+namespace halosolve {
+namespace {
+
+struct Position {
+    GlobalIndex column, row;
+    auto operator<=>(const Position&) const = default;
+};
+
+struct InGhostColumn {
+    const Index* codes;
+    Index owned;
+    HALOSOLVE_HD bool operator()(Offset e) const { return codes[e] < 0 || codes[e] >= owned; }
+};
+
+struct CodeAndRow {
+    PatternRows A;
+    Offset rows;
+    HALOSOLVE_HD Position operator()(Offset e) const { return {A.indices[e], lower_bound(A.offsets, rows, e + 1) - 1}; }
+};
+
+// A ghost column's key follows the owned columns'.
+struct ListEntries {
+    PatternRows A;
+    Index owned, below;
+    Index *keys, *rows;
+
+    HALOSOLVE_HD void operator()(Offset row) const {
+        for (Offset e = A.offsets[row], end = A.offsets[row + 1]; e < end; ++e) {
+            const Index code = A.indices[e];
+            keys[e] = code < 0 ? owned + below + code : code < owned ? code : below + code;
+            rows[e] = static_cast<Index>(row);
+        }
+    }
+};
+
+struct TakePlace {
+    const Origin* origins;
+    const Index* rows;
+    Offset kept;
+    Origin* places;
+    Index* indices;
+
+    HALOSOLVE_HD void operator()(Offset place) const {
+        places[origins[place]] = static_cast<Origin>(place);
+        if (place < kept) indices[place] = rows[origins[place]];
+    }
+};
+
+template <class T>
+struct SendRow {
+    BlockRows<T> A;
+    const Offset* offsets;
+    const Origin* places;
+    Offset kept;
+    bool conjugated;
+    T *values, *outgoing;
+
+    // A call takes one place in each of a row's blocks.
+    HALOSOLVE_HD void operator()(Offset task) const {
+        const int area = A.area();
+        const auto row = static_cast<Index>(area == 1 ? task : task / area);
+        const auto from = static_cast<int>(task - Offset{row} * area), to = from % A.width * A.height + from / A.width;
+        Offset e = offsets[row];
+        A.for_row(row, [&](Index /*column*/, const T* block) {
+            const Offset place = places[e++];
+            T* target = place < kept ? values + place * area : outgoing + (place - kept) * area;
+            target[to] = conjugated ? conjugate(block[from]) : block[from];
+        });
+    }
+};
+
+template <class T>
+struct TakeArrival {
+    const T* arrived;
+    const Origin* places;
+    Offset below, own_entries, area;
+    T* values;
+
+    HALOSOLVE_HD void operator()(Offset v) const {
+        const Offset e = v / area;
+        values[places[e < below ? e : e + own_entries] * area + v % area] = arrived[v];
+    }
+};
+
+// The entries in other ranks' columns, by column and then row.
+std::vector<Position> leaving_entries(const Partition& rows, const Numbering& columns, PatternRows A, Offset entries) {
+    if (columns.ghosts().empty()) return {};
+    const Stream& stream = rows.context().stream();
+    const Subset leaving = select(stream, entries, InGhostColumn{A.indices, columns.owned()});
+    auto list = compact<Position>(stream, entries, leaving, CodeAndRow{A, rows.local_size()}).to_host();
+    for (Position& entry : list) {
+        const GlobalIndex ghost = entry.column - columns.first() - (entry.column < 0 ? 0 : columns.owned());
+        entry = {columns.ghosts()[ghost], rows.first() + entry.row};
+    }
+    std::sort(list.begin(), list.end());
+    return list;
+}
+
+}  // namespace
+
+template <class T>
+BlockTranspose<T>::BlockTranspose(const BlockMatrix<T>& A, bool conjugated) : A_(A), conjugated_(conjugated) {
+    const Communicator& communicator = A.context().communicator();
+    const Stream& stream = A.context().stream();
+    const Partition& columns = A.columns.owners();
+    CsrPattern copy;
+    PatternRows plain;
+    std::vector<Position> leaving, arrived;
+    std::vector<Neighbor> targets;
+    communicator.agree([&] {
+        plain = A.plain_pattern(copy);
+        leaving = leaving_entries(A.rows, A.columns, plain, A.entries());
+        for (const Position& entry : leaving) {
+            if (targets.empty() || entry.column >= columns.first(targets.back().rank + 1))
+                targets.push_back({columns.owner(entry.column), 0});
+            ++targets.back().count;
+        }
+    });
+    const Route route(communicator, std::move(targets));
+    communicator.agree([&] { arrived.resize(route.received()); });
+    route.move(leaving.data(), arrived.data());
+
+    communicator.agree([&] {
+        std::vector<GlobalIndex> ghosts;
+        for (const Position& entry : arrived) ghosts.push_back(entry.row);
+        BlockMatrix<T>& result = result_.emplace(BlockMatrix<T>{columns, Numbering(A.rows, ghosts), A.width, A.height});
+        std::vector<Index> arrived_keys, arrived_rows;
+        for (const Position& entry : arrived) {
+            arrived_keys.push_back(static_cast<Index>(entry.column - columns.first()));
+            arrived_rows.push_back(result.columns.code(entry.row));
+            arrivals_below_ += entry.row < A.rows.first() ? 1 : 0;
+        }
+        const Offset all = A.entries() + std::ssize(arrived), kept = all - std::ssize(leaving), below = arrivals_below_;
+        Buffer<Origin> origins = number_entries(stream, all);
+        Buffer<Index> keys(stream, all), rows(stream, all);
+        const auto add_arrivals = [&](const std::vector<Index>& from, Buffer<Index>& to) {
+            stream.copy(to.data(), from.data(), below * sizeof(Index));
+            stream.copy(to.data() + below + A.entries(), from.data() + below, (from.size() - below) * sizeof(Index));
+        };
+        add_arrivals(arrived_keys, keys);
+        add_arrivals(arrived_rows, rows);
+        for_each(stream, A.rows.local_size(),
+                 ListEntries{plain, columns.local_size(), -A.columns.first(), keys.data() + below, rows.data() + below});
+        offsets_ = std::move(copy.offsets);
+        copy.indices = {};
+        sort_pairs(keys, origins, A.columns.last() - A.columns.first());
+
+        result.pattern.offsets = Buffer<Offset>(stream, Offset{columns.local_size()} + 1);
+        find_group_starts(keys, result.pattern.offsets);
+        keys = {};
+        result.pattern.indices = Buffer<Index>(stream, kept);
+        places_ = Buffer<Origin>(stream, all);
+        for_each(stream, all, TakePlace{origins.data(), rows.data(), kept, places_.data(), result.pattern.indices.data()});
+        origins = {};
+        rows = {};
+        result.values = Buffer<T>(stream, kept * A.area());
+        shipment_.emplace(stream, route.widened(A.area()));
+    });
+}
+
+template <class T>
+void BlockTranspose<T>::refresh() {
+    const Stream& stream = A_.context().stream();
+    T* values = result_->values.data();
+    for_each(stream, Offset{A_.rows.local_size()} * A_.area(),
+             SendRow<T>{A_.view(), (offsets_.empty() ? A_.pattern.offsets : offsets_).data(),
+                        places_.data() + arrivals_below_, result_->entries(), conjugated_, values,
+                        shipment_->outgoing().data()});
+    shipment_->start();
+    const ConstView<T>& arrived = shipment_->finish();
+    for_each(stream, arrived.size(),
+             TakeArrival<T>{arrived.data(), places_.data(), arrivals_below_, A_.entries(), A_.area(), values});
+}
+
+#define INSTANTIATE(T) template class BlockTranspose<T>;
+HALOSOLVE_FOR_SCALARS(INSTANTIATE)
+
+}  // namespace halosolve

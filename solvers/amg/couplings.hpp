@@ -1,0 +1,67 @@
+// How strongly two nodes are coupled, which decides the aggregates and the pattern of the interpolation.
+#pragma once
+
+#include <halosolve/solvers/amg/scaling.hpp>
+
+namespace halosolve::amg {
+
+// Between scalar unknowns whose smooth error is constant, an entry couples if its sign is opposite to the diagonal's.
+// Otherwise the coupling is the norm of the block's leading `size` rows and columns.
+struct Coupling {
+    int size = 0;  // 0 for the first kind
+    const double* scales = nullptr;
+
+    HALOSOLVE_HD double sign(Index i) const { return size == 0 && scales[i] < 0 ? -1 : 1; }
+    HALOSOLVE_HD double operator()(double sign_of_row, const double* block, int width) const {
+        if (size == 0) return -sign_of_row * *block;
+        double largest = 0, sum = 0;
+        for (int a = 0; a < size; ++a) {
+            for (int b = 0; b < size; ++b) largest = greater(largest, std::fabs(block[a * width + b]));
+        }
+        const double unit = largest > 0 ? 1 / largest : 0;  // the squares themselves could overflow
+        for (int a = 0; a < size; ++a) {
+            for (int b = 0; b < size; ++b) sum += squared(unit * block[a * width + b]);
+        }
+        return largest * std::sqrt(sum);
+    }
+};
+
+// A node's couplings, summed for each of the aggregates next to it. Past a dozen, a new one replaces the weakest.
+template <class Key>
+struct Tally {
+    static constexpr int capacity = 12;
+    Key keys[capacity];
+    double sums[capacity];
+    int count = 0;
+
+    HALOSOLVE_HD void add(Key key, double coupling) {
+        int k = 0;
+        while (k < count && keys[k] != key) ++k;
+        if (k < count) {
+            sums[k] += coupling;
+            return;
+        }
+        if (count < capacity) {
+            ++count;
+        } else {
+            k = 0;
+            for (int other = 1; other < capacity; ++other) k = sums[other] < sums[k] ? other : k;
+            if (sums[k] >= coupling) return;
+        }
+        keys[k] = key;
+        sums[k] = coupling;
+    }
+
+    // The place of the largest sum above `least`, or -1. Among near-equals `salt` chooses, so that ties have no drift.
+    HALOSOLVE_HD int strongest(double least, GlobalIndex salt) const {
+        int best = -1;
+        for (int k = 0; k < count; ++k) {
+            if (!(sums[k] > 0)) continue;
+            const double sum = sums[k] * (1 + 1e-3 * signed_uniform(salt * capacity + k));
+            if (sum > least) least = sum, best = k;
+        }
+        return best;
+    }
+};
+
+}  // namespace halosolve::amg

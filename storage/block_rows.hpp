@@ -1,0 +1,74 @@
+// Sparse rows whose entries are small dense blocks, as sparse products and multigrid's set-up read them.
+//
+// Columns are codes, which keep the order of the global columns: those that the rank owns are 0 to n - 1, those of
+// lower ranks are negative, and those of higher ranks follow n - 1. They ascend within each row.
+#pragma once
+
+#include <halosolve/storage/sliced.hpp>
+
+namespace halosolve {
+
+inline constexpr int max_block_size = 8;
+
+struct PatternRows {
+    const Offset* offsets = nullptr;
+    const Index* indices = nullptr;
+};
+
+template <class T>
+struct BlockRows {
+    Index rows = 0;
+    int height = 1, width = 1;
+    PatternRows pattern{};
+    T* values = nullptr;  // a block for each entry, row by row
+    // If set, the entries in owned columns are here instead, so that a packed matrix need not be copied. Blocks are
+    // then 1 by 1, and `pattern` has the other entries or is null.
+    SlicedView<T> owned{};
+
+    HALOSOLVE_HD int area() const { return height * width; }
+
+    // Calls visit(column, block) for the entries of a row, in order.
+    template <class Visit>
+    HALOSOLVE_HD void for_row(Index row, Visit visit) const {
+        Offset e = pattern.offsets ? pattern.offsets[row] : 0;
+        const Offset end = pattern.offsets ? pattern.offsets[row + 1] : 0;
+        if (owned.slices) {
+            for (; e < end && pattern.indices[e] < 0; ++e) visit(pattern.indices[e], values + e);
+            owned.for_row(row, [&](Index /*k*/, Index column, T& value) { visit(column, &value); });
+        }
+        for (const int size = area(); e < end; ++e) visit(pattern.indices[e], values + e * size);
+    }
+};
+
+// An array with `width` values for each column code, of which the owned ones and the others lie apart.
+template <class T>
+struct Ghosted {
+    const T* owned = nullptr;
+    const T* ghosts = nullptr;
+    Index count = 0, below = 0;  // of owned columns, and of ghosts before them
+    int width = 1;
+
+    HALOSOLVE_HD const T* at(Offset code) const {
+        if (static_cast<std::uint64_t>(code) < static_cast<std::uint64_t>(count)) return owned + code * width;
+        return ghosts + (below + (code < 0 ? code : code - count)) * width;
+    }
+    HALOSOLVE_HD T operator[](Index code) const {
+        return static_cast<unsigned>(code) < static_cast<unsigned>(count)
+                   ? owned[code]
+                   : ghosts[below + (code < 0 ? code : code - count)];
+    }
+};
+
+// The place of `column` among `count` ascending ones, or of the first above it.
+HALOSOLVE_HD Index find_column(const Index* columns, Index count, Index column) {
+    if (count == 0) return 0;
+    Index low = 0;
+    while (count > 1) {
+        const Index half = count / 2;
+        low += columns[low + half - 1] < column ? half : 0;
+        count -= half;
+    }
+    return low + (columns[low] < column ? 1 : 0);
+}
+
+}  // namespace halosolve
