@@ -37,6 +37,7 @@ struct RawRows {
     Buffer<Origin> origins;  // where each entry was given; empty if that is where it stands
     std::optional<Migration> migration;
     bool canonical = false;  // known to be, so that it is not checked
+    bool compress = true;    // see RowRanges
 };
 
 // Collective, as is the Assembly's constructor. `values` is how many the caller gave.

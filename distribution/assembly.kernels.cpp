@@ -94,6 +94,7 @@ Assembly::Assembly(const Partition& rows, const Partition& columns, RawRows raw,
         RowRanges inside = local_finder().local;
         inside.columns = columns.local_size();
         inside.indices = raw.columns.codes.data();
+        inside.compress = raw.compress;
         local = std::make_shared<SparsePattern>(stream, inside, format);
         raw.columns.codes = {};
 

@@ -34,7 +34,7 @@ template <class T>
 DerivedMatrix<T>::DerivedMatrix(std::shared_ptr<Steps> steps)
     : steps_(std::move(steps)),
       matrix_(steps_->result().context().communicator().agree(
-          [pattern = steps_->result().packed_pattern(Format::automatic, true)] { return Matrix<T>(pattern); })) {
+          [pattern = steps_->result().packed_pattern()] { return Matrix<T>(pattern); })) {
     refresh();
 }
 

@@ -76,14 +76,14 @@ struct PlanSlice {
 
         // Diagonals pay while they add few steps, and take no more bytes than 16-bit columns would.
         const int most_diagonals = lesser(width + width / 2 + 2, entries / 4 + width / 2 + 2);
-        const int diagonals = rows.merge_diagonals(most_diagonals, Ignore{});
+        const int diagonals = ranges.compress ? rows.merge_diagonals(most_diagonals, Ignore{}) : past_the_end;
         Slice slice{};
         Offset size = 0;
         if (diagonals <= most_diagonals) {
             slice = Slice::of(SliceKind::diagonals, diagonals, 0);
             size = Offset{2} * slice.padded_slots();
         } else {
-            const int pages = rows.merge_pages(Ignore{});
+            const int pages = ranges.compress ? rows.merge_pages(Ignore{}) : past_the_end;
             const bool paged = pages <= max_pages && pages < entries / 2;
             slice = paged ? Slice::of(SliceKind::paged, width, pages) : Slice::of(SliceKind::plain, width, 0);
             size = round_up(slice.columns_begin() + (paged ? (entries + 1) / 2 : entries), Slice::pattern_unit);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstring>
 
 #include <halosolve/kernels/slice_product.hpp>
@@ -48,86 +49,120 @@ private:
 };
 
 #if defined(__AVX2__) && defined(__FMA__)
-// How to load four lanes with a given mask: which lanes are on, which packed elements exist, and where those go.
-struct alignas(32) Quad {
-    std::int64_t lanes[4], packed[4];
-    std::int32_t spread[8];
+// A register of T. Broadcasts and blends are faster than the gather instruction, and two columns come in one load.
+template <class T>
+struct Simd;
+
+template <>
+struct Simd<double> {
+    static constexpr int lanes = 4;
+    using Register = __m256d;
+    static Register load(const double* from, __m256i on) { return _mm256_maskload_pd(from, on); }
+    static Register gather(const double* x, const Index* columns) {
+        const auto pair = [&](const Index* two) {
+            std::uint64_t both = 0;
+            std::memcpy(&both, two, sizeof(both));
+            return _mm256_blend_pd(_mm256_broadcast_sd(x + (both & 0xFFFFFFFF)), _mm256_broadcast_sd(x + (both >> 32)), 0b1010);
+        };
+        return _mm256_blend_pd(pair(columns), pair(columns + 2), 0b1100);
+    }
 };
 
-constexpr std::array<Quad, 16> quads = [] {
-    std::array<Quad, 16> table{};
+template <>
+struct Simd<float> {
+    static constexpr int lanes = 8;
+    using Register = __m256;
+    static Register load(const float* from, __m256i on) { return _mm256_maskload_ps(from, on); }
+    static Register gather(const float* x, const Index* columns) {
+        const auto pair = [&](const Index* two) {
+            std::uint64_t both = 0;
+            std::memcpy(&both, two, sizeof(both));
+            return _mm256_blend_ps(_mm256_broadcast_ss(x + (both & 0xFFFFFFFF)), _mm256_broadcast_ss(x + (both >> 32)), 0xAA);
+        };
+        const auto four = [&](const Index* from) { return _mm256_blend_ps(pair(from), pair(from + 2), 0xCC); };
+        return _mm256_blend_ps(four(columns), four(columns + 4), 0xF0);
+    }
+};
+
+template <class T>
+auto load(const T* from) {
+    typename Simd<T>::Register loaded;
+    std::memcpy(&loaded, from, sizeof(loaded));
+    return loaded;
+}
+
+// How to load a register's lanes with a given mask, word by word: which are on, which packed elements exist, and where
+// those go.
+struct alignas(32) Spread {
+    std::int32_t lanes[8], packed[8], sources[8];
+};
+
+template <int Lanes>
+constexpr auto spreads = [] {
+    constexpr int words = 8 / Lanes;
+    std::array<Spread, 1 << Lanes> table{};
     for (unsigned mask = 0; mask < table.size(); ++mask) {
-        for (std::size_t lane = 0, k = 0; lane < 4; ++lane) {
+        for (int lane = 0, k = 0; lane < Lanes; ++lane) {
             const bool on = (mask >> lane & 1) != 0;
-            const auto source = static_cast<std::int32_t>(on ? k++ : 3);  // with a lane off, element 3 loads as zero
-            table[mask].lanes[lane] = on ? -1 : 0;
-            table[mask].packed[source] |= on ? -1 : 0;
-            table[mask].spread[2 * lane] = 2 * source;
-            table[mask].spread[2 * lane + 1] = 2 * source + 1;
+            const int source = on ? k++ : Lanes - 1;  // with a lane off, the last element loads as zero
+            for (int w = 0; w < words; ++w) {
+                table[mask].lanes[words * lane + w] = on ? -1 : 0;
+                table[mask].packed[words * source + w] |= on ? -1 : 0;
+                table[mask].sources[words * lane + w] = words * source + w;
+            }
         }
     }
     return table;
 }();
 
-// x[columns[0..3]]. Broadcasts and blends are faster than the gather instruction, and two columns come in one load.
-inline __m256d gather_four(const double* x, const Index* columns) {
-    const auto pair = [&](const Index* two) {
-        std::uint64_t both = 0;
-        std::memcpy(&both, two, sizeof(both));
-        return _mm256_blend_pd(_mm256_broadcast_sd(x + (both & 0xFFFFFFFF)), _mm256_broadcast_sd(x + (both >> 32)),
-                               0b1010);
-    };
-    return _mm256_blend_pd(pair(columns), pair(columns + 2), 0b1100);
-}
-
 // The same in registers, and without a branch for each lane. A compiler cannot vectorise the spreading of a mask.
-template <>
-class LaneSums<double, double> {
+template <std::floating_point T>
+class LaneSums<T, T> {
+    using Register = typename Simd<T>::Register;
+    static constexpr Offset lanes = Simd<T>::lanes, registers = warp_size / lanes;
+
 public:
     LaneSums() {
 #pragma GCC unroll 8
-        for (__m256d& sum : sums_) sum = _mm256_setzero_pd();
+        for (Register& sum : sums_) sum = Register{};
     }
-    void add_products(Mask mask, const double* packed, const double* x, Offset first) {
+    void add_products(Mask mask, const T* packed, const T* x, Offset first) {
         if (mask == all_lanes) {
-            for (Offset q = 0; q < 8; ++q)
-                sums_[q] += _mm256_loadu_pd(packed + 4 * q) * _mm256_loadu_pd(x + first + 4 * q);
+            for (Offset q = 0; q < registers; ++q) sums_[q] += load(packed + lanes * q) * load(x + first + lanes * q);
             return;
         }
-        add_spread(mask, packed, [&](__m256d values, const Quad& quad, Offset q) {
-            return values * _mm256_maskload_pd(x + first + 4 * q, bits(quad.lanes));
+        add_spread(mask, packed, [&](Register values, const Spread& spread, Offset q) {
+            return values * Simd<T>::load(x + first + lanes * q, bits(spread.lanes));
         });
     }
-    void add_gathered(const double* values, const Index* columns, const double* x) {
+    void add_gathered(const T* values, const Index* columns, const T* x) {
 #pragma GCC unroll 8
-        for (Offset q = 0; q < 8; ++q) sums_[q] += _mm256_loadu_pd(values + 4 * q) * gather_four(x, columns + 4 * q);
+        for (Offset q = 0; q < registers; ++q) sums_[q] += load(values + lanes * q) * Simd<T>::gather(x, columns + lanes * q);
     }
-    void add(Mask mask, const double* packed) {
-        if (mask == all_lanes) {
-            for (Offset q = 0; q < 8; ++q) sums_[q] += _mm256_loadu_pd(packed + 4 * q);
-            return;
-        }
-        add_spread(mask, packed, [](__m256d values, const Quad& /*quad*/, Offset /*q*/) { return values; });
+    void add(Mask mask, const T* packed) {
+        add_spread(mask, packed, [](Register values, const Spread& /*spread*/, Offset /*q*/) { return values; });
     }
-    void store(double* to) const {
-        for (Offset q = 0; q < 8; ++q) _mm256_storeu_pd(to + 4 * q, sums_[q]);
+    void store(T* to) const {
+#pragma GCC unroll 8
+        for (Offset q = 0; q < registers; ++q) std::memcpy(to + lanes * q, &sums_[q], sizeof(Register));
     }
 
 private:
     static __m256i bits(const void* from) { return _mm256_load_si256(static_cast<const __m256i*>(from)); }
 
     template <class Term>
-    void add_spread(Mask mask, const double* packed, Term term) {
+    void add_spread(Mask mask, const T* packed, Term term) {
 #pragma GCC unroll 8
-        for (Offset q = 0; q < 8; ++q, mask >>= 4) {
-            const Quad& quad = quads[mask & 15];
-            const __m256 loaded = _mm256_castpd_ps(_mm256_maskload_pd(packed, bits(quad.packed)));
-            sums_[q] += term(_mm256_castps_pd(_mm256_permutevar8x32_ps(loaded, bits(quad.spread))), quad, q);
-            packed += count_lanes(mask & 15);
+        for (Offset q = 0; q < registers; ++q, mask >>= lanes) {
+            const Mask part = mask & ((1U << lanes) - 1);
+            const Spread& spread = spreads<lanes>[part];
+            const auto loaded = std::bit_cast<__m256>(Simd<T>::load(packed, bits(spread.packed)));
+            sums_[q] += term(std::bit_cast<Register>(_mm256_permutevar8x32_ps(loaded, bits(spread.sources))), spread, q);
+            packed += count_lanes(part);
         }
     }
 
-    __m256d sums_[8];
+    Register sums_[registers];
 };
 #endif
 
@@ -198,15 +233,14 @@ void decode(const PagedColumn* codes, Offset count, const Index* pages, Index* c
 template <class V, class T>
 void multiply_entries(const V* values, const Index* columns, const T* x, Offset count, T* products) {
 #if defined(__AVX2__) && defined(__FMA__)
-    if constexpr (std::is_same_v<V, double> && std::is_same_v<T, double>) {
-        const auto four = [&](Offset k) {
-            _mm256_storeu_pd(products + k, _mm256_loadu_pd(values + k) * gather_four(x, columns + k));
-        };
+    if constexpr (std::is_same_v<V, T> && !is_complex<T>) {
         if (count >= 8) {
-            return in_eights(count, [&](Offset k) {
-                __builtin_prefetch(values + k + prefetch_bytes / sizeof(V));
-                four(k);
-                four(k + 4);
+            return in_eights(count, [&](Offset first) {
+                __builtin_prefetch(values + first + prefetch_bytes / sizeof(V));
+                for (Offset k = first; k < first + 8; k += Simd<T>::lanes) {
+                    const auto product = load(values + k) * Simd<T>::gather(x, columns + k);
+                    std::memcpy(products + k, &product, sizeof(product));
+                }
             });
         }
     }
@@ -235,6 +269,7 @@ __attribute__((flatten)) void multiply_indexed(Slice slice, const Index* words, 
         Offset k = 0;
         for (; slot < last && static_cast<Mask>(words[slot]) == all_lanes; ++slot, k += warp_size) {
             prefetch_slot(values + done + k);
+            if (!paged) prefetch_slot(columns + k);
             sums.add_gathered(values + done + k, columns + k, x);
         }
         multiply_entries(values + done + k, columns + k, x, count - k, products);

@@ -1,6 +1,6 @@
 // Gustavson's algorithm: each thread marks the columns of its current row in a dense array.
 #include <algorithm>
-#include <span>
+#include <cstring>
 
 #include <halosolve/kernels/primitives.hpp>
 #include <halosolve/kernels/sparse_product.hpp>
@@ -9,75 +9,88 @@
 namespace halosolve {
 namespace {
 
-// Calls work(row, marks) for each row, with the thread's marks indexed by column.
+int threads_for(const ProductPlan& plan, Index rows) { return rows < 1024 ? 1 : plan.stream.device().units; }
+
+// Calls work(thread, first row, last row, marks) in each thread, with its marks indexed by column.
 template <class Work>
-void for_rows(ProductPlan& plan, Index rows, Work work) {
-    const int threads = rows < 1024 ? 1 : plan.stream.device().units;
+void in_threads(ProductPlan& plan, Index rows, Work work) {
+    const int threads = threads_for(plan, rows);
 #pragma omp parallel for schedule(static, 1) num_threads(threads)
     for (Offset thread = 0; thread < threads; ++thread) {
-        Index* marks = plan.marks.data() + thread * plan.columns - plan.first_column;
-        const auto last = static_cast<Index>(rows * (thread + 1) / threads);
-        for (auto row = static_cast<Index>(rows * thread / threads); row < last; ++row) work(row, marks);
+        work(thread, static_cast<Index>(rows * thread / threads), static_cast<Index>(rows * (thread + 1) / threads),
+             plan.marks.data() + thread * plan.columns - plan.first_column);
     }
 }
 
-// Calls meet(column, is_new) for each term of a row of the product.
-template <class Meet>
-void for_terms(PatternRows A, PatternRows B, Index row, Index* marks, Meet meet) {
+// Lists a row's columns in the order that they are met, and one more element. With Keep off it only counts them.
+template <bool Keep>
+Index list_row(PatternRows A, PatternRows B, Index row, Index* marks, Index* columns) {
+    Index count = 0;
     for (Offset e = A.offsets[row], end = A.offsets[row + 1]; e < end; ++e) {
         const Index k = A.indices[e];
-        for (Offset f = B.offsets[k], stop = B.offsets[k + 1]; f < stop; ++f)
-            meet(B.indices[f], std::exchange(marks[B.indices[f]], row) != row);
-    }
-}
-
-// Counting the smaller ones vectorises, and has no branch to mispredict.
-void sort_into(const Index* columns, Index count, Index* sorted) {
-    for (Index k = 0; k < count; ++k) {
-        Index place = 0;
-        for (Index j = 0; j < count; j += 8) {
-            for (Index lane = j; lane < j + 8; ++lane) place += columns[lane] < columns[k] ? 1 : 0;
+        for (Offset f = B.offsets[k], stop = B.offsets[k + 1]; f < stop; ++f) {
+            const Index column = B.indices[f];
+            if constexpr (Keep) columns[count] = column;
+            count += std::exchange(marks[column], row) != row ? 1 : 0;
         }
-        sorted[place] = columns[k];
     }
+    return count;
 }
 
+// For short rows, counting the smaller columns vectorises and has no branch to mispredict.
+void sort_into(const Index* columns, Index count, Index* sorted) {
+    constexpr Index few = 128, step = 8;
+    if (count > few) return std::sort(sorted, std::copy_n(columns, count, sorted));
+    Index places[few];
+    for (Index first = 0; first < count; first += step) {
+        using Eight [[gnu::vector_size(step * sizeof(Index))]] = Index;
+        Eight mine, smaller{};
+        std::memcpy(&mine, columns + first, sizeof(mine));
+        for (Index j = 0; j < count; ++j) smaller -= columns[j] < mine;
+        std::memcpy(places + first, &smaller, sizeof(smaller));
+    }
+    for (Index k = 0; k < count; ++k) sorted[places[k]] = columns[k];
+}
+
+// Each thread lists its rows into scratch whose size is guessed from a sample. Rows that do not fit are listed again.
 void find_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B, CsrPattern& C) {
-    plan.marks = Buffer<Index>(plan.stream, Offset{plan.columns} * plan.stream.device().units);
+    const int threads = threads_for(plan, rows);
+    plan.marks = Buffer<Index>(plan.stream, Offset{plan.columns} * threads);
+    const auto clear_marks = [&] { std::fill_n(plan.marks.data(), plan.marks.size(), -1); };
+    constexpr Index stride = 61;
+    Offset sampled = 0;
+    clear_marks();
+    for (Index row = stride / 2; row < rows; row += stride)
+        sampled += std::min(1024, list_row<false>(A, B, row, plan.marks.data() - plan.first_column, nullptr));
+    const Offset room = sampled * (stride + stride / 8) / threads, share = room + plan.columns + 8;
+    Buffer<Index> scratch(plan.stream, share * threads);
+
     Offset* offsets = C.offsets.data();
-    std::fill_n(plan.marks.data(), plan.marks.size(), -1);
-    for_rows(plan, rows, [=](Index row, Index* marks) {
-        Index count = 0;
-        for_terms(A, B, row, marks, [&](Index /*column*/, bool is_new) { count += is_new ? 1 : 0; });
-        offsets[row] = count;
+    clear_marks();
+    in_threads(plan, rows, [&](Offset thread, Index first, Index last, Index* marks) {
+        Index* listed = scratch.data() + thread * share;
+        for (Offset used = 0; first < last; used += offsets[first++]) {
+            offsets[first] = used <= room ? list_row<true>(A, B, first, marks, listed + used)
+                                          : list_row<false>(A, B, first, marks, nullptr);
+        }
     });
     counts_to_offsets(C.offsets);
     C.indices = Buffer<Index>(plan.stream, plan.entries = offsets[rows]);
-    std::fill_n(plan.marks.data(), plan.marks.size(), -1);
-    for_rows(plan, rows, [=, indices = C.indices.data()](Index row, Index* marks) {
-        constexpr Index few = 128;
-        Index* columns = indices + offsets[row];
-        Index count = 0;
-        if (offsets[row + 1] - offsets[row] > few) {
-            for_terms(A, B, row, marks, [&](Index column, bool is_new) {
-                if (is_new) columns[count++] = column;
-            });
-            return std::sort(columns, columns + count);
+    clear_marks();
+    in_threads(plan, rows, [&](Offset thread, Index first, Index last, Index* marks) {
+        Index* listed = scratch.data() + thread * share;
+        for (Index row = first; row < last; ++row) {
+            const Offset used = offsets[row] - offsets[first];
+            if (used > room) list_row<true>(A, B, row, marks, listed);
+            sort_into(listed + (used > room ? 0 : used), static_cast<Index>(offsets[row + 1] - offsets[row]), C.indices.data() + offsets[row]);
         }
-        Index found[few + 8];
-        for_terms(A, B, row, marks, [&](Index column, bool is_new) {
-            found[count] = column;
-            count += is_new ? 1 : 0;
-        });
-        std::fill_n(found + count, 8, std::numeric_limits<Index>::max());
-        sort_into(found, count, columns);
     });
 }
 
 // A's blocks are Height by Inner, and B's Inner by Width. Zeros stand for sizes that are not known until now.
 template <int Height, int Inner, int Width, class T>
 void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C) {
-    for_rows(plan, A.rows, [=](Index row, Index* places) {
+    const auto multiply_row = [=](Index row, Index* places) {
         const int height = Height ? Height : A.height, inner = Inner ? Inner : A.width, width = Width ? Width : B.width;
         const Offset first = C.pattern.offsets[row], area = Offset{height} * width;
         const auto count = static_cast<Index>(C.pattern.offsets[row + 1] - first);
@@ -96,6 +109,9 @@ void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor
                 }
             }
         });
+    };
+    in_threads(plan, A.rows, [&](Offset /*thread*/, Index first, Index last, Index* places) {
+        for (Index row = first; row < last; ++row) multiply_row(row, places);
     });
 }
 

@@ -1,5 +1,5 @@
 // The product C = A B of two sparse matrices on one device: its pattern once, and its values as often as they change.
-// Both have two bodies: sparse_product.cpp, and sparse_product_gpu.cu.
+// Both have two bodies: sparse_product.cpp, and the GPU's product_pattern.cu and product_values.cu.
 #pragma once
 
 #include <halosolve/kernels/sparse_pattern.hpp>
@@ -14,6 +14,7 @@ struct RightFactor {
     const T *values, *arrived;
     Offset owned, below;
     int width;
+    double mean_row;  // in blocks
 
     HALOSOLVE_HD const T* block(Offset entry, int area) const {
         if (entry >= 0 && entry < owned) return values + entry * area;
@@ -33,7 +34,6 @@ struct ProductPlan {
     Stream stream;
     Index first_column, columns;
     Offset entries = 0;     // of C
-    Index longest_row = 0;  // of A, on a GPU
     Buffer<Index> marks;    // on the CPU: a number for each thread and column
 };
 

@@ -36,7 +36,7 @@ void ReusePolicy::did(Reuse reuse) {
 
 // One iteration more or less is chance.
 void ReusePolicy::observe(Offset iterations, double decades) {
-    if (iterations == 0 || !(decades >= 1)) return;
+    if (iterations == 0 || !(decades >= 1) || std::isinf(decades)) return;
     const auto count = static_cast<double>(iterations);
     if (!built_rate_) built_rate_ = count / decades;
     if (!fresh_rate_) fresh_rate_ = count / decades;

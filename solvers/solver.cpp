@@ -91,7 +91,8 @@ public:
         });
     }
 
-    void refresh(Reuse reuse) {
+    void refresh(Reuse reuse, bool forced) {
+        forced_ = forced;
         setup_seconds_ = time_seconds(context_, [&] { set_up(reuse); });
     }
     const Plan& plan() const { return recipes_[current_]; }
@@ -102,7 +103,7 @@ public:
         A.columns().require(x.partition(), "x", "columns of the matrix");
         if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
             bad_input_everywhere("b and x are the same vector");
-        if (version_ != version() || generation_ != generation()) refresh(choose_reuse());
+        if (version_ != version() || generation_ != generation()) refresh(choose_reuse(), state_->options.reuse != "auto");
 
         Report report;
         static_cast<Plan&>(report) = plan();
@@ -287,8 +288,7 @@ private:
                 report.setup_seconds += time_seconds(context_, [&] { error = prepare(k, false, report.attempts); });
             while (attempt_) {
                 // A multigrid from earlier values gets only so long, and is then renewed.
-                const bool may_renew = uses_multigrid() && state_->options.reuse == "auto";
-                const std::optional<Offset> patience = may_renew ? policy_.patience(refinement.decades_left()) : std::nullopt;
+                const std::optional<Offset> patience = uses_multigrid() && !forced_ ? policy_.patience(refinement.decades_left()) : std::nullopt;
                 Recipe limited = recipe;
                 if (patience) limited.limit = patience;
                 const Offset before = report.iterations;
@@ -326,6 +326,7 @@ private:
     std::size_t current_ = 0;
     ReusePolicy policy_;
     bool rebuilt_ = false, kept_ = false;
+    bool forced_ = false;  // the caller chose what became of the preconditioner
     int generation_ = 0;                   // of the matrix
     std::unique_ptr<Attempt<T>> attempt_;  // of the current recipe, if it is set up
     std::vector<AttemptReport> not_set_up_;
@@ -347,7 +348,7 @@ template <class T> Solver<T>::Solver(Solver&&) noexcept = default;
 template <class T> Solver<T>& Solver<T>::operator=(Solver&&) noexcept = default;
 template <class T> Solver<T>::~Solver() = default;
 template <class T> Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x) { return engine_->solve(b, x, false); }
-template <class T> void Solver<T>::refresh(Reuse reuse) { engine_->refresh(reuse); }
+template <class T> void Solver<T>::refresh(Reuse reuse) { engine_->refresh(reuse, true); }
 template <class T> const Plan& Solver<T>::plan() const { return engine_->plan(); }
 // clang-format on
 

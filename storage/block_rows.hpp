@@ -27,12 +27,32 @@ struct BlockRows {
 
     HALOSOLVE_HD int area() const { return height * width; }
 
+    // For a kernel that gives each row a thread, and would otherwise wait for one value after the other: asks for the
+    // row's share of its slice.
+    HALOSOLVE_HD void prefetch([[maybe_unused]] Index row) const {
+#ifdef __CUDA_ARCH__
+        constexpr int line = 128;
+        const auto ask = [](const void* begin, Offset bytes, int first, int step) {
+            for (Offset at = first; at < bytes; at += step)
+                asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(begin) + at));
+        };
+        if (!owned.slices) return;
+        const Slice slice = owned.slices[row / warp_size];
+        const Offset end = row / warp_size < (rows - 1) / warp_size ? owned.slices[row / warp_size + 1].values : slice.values;
+        const int first = row % warp_size * line;
+        ask(owned.values + slice.values, (end - slice.values) * sizeof(T), first, warp_size * line);
+        if (slice.kind() != SliceKind::diagonals)
+            ask(owned.pattern + slice.pattern(), (end - slice.values) * 2, first, warp_size * line);
+#endif
+    }
+
     // Calls visit(column, block) for the entries of a row, in order.
     template <class Visit>
     HALOSOLVE_HD void for_row(Index row, Visit visit) const {
         Offset e = pattern.offsets ? pattern.offsets[row] : 0;
         const Offset end = pattern.offsets ? pattern.offsets[row + 1] : 0;
         if (owned.slices) {
+            prefetch(row);
             for (; e < end && pattern.indices[e] < 0; ++e) visit(pattern.indices[e], values + e);
             owned.for_row(row, [&](Index /*k*/, Index column, T& value) { visit(column, &value); });
         }

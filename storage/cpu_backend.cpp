@@ -1,11 +1,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include <sys/mman.h>
-
 #include <halosolve/storage/backend.hpp>
 #include <halosolve/storage/fail.hpp>
-#include <halosolve/storage/types.hpp>
+#include <halosolve/storage/page_pool.hpp>
 
 namespace halosolve {
 namespace {
@@ -13,17 +11,19 @@ namespace {
 class CpuBackend final : public Backend {
 public:
     void* allocate(std::size_t bytes, Memory /*memory*/) override {
-        // Huge pages spare a large array most of its page faults and TLB misses.
-        constexpr std::size_t huge_page = std::size_t{2} << 20, cache_line = 64;
-        const std::size_t alignment = bytes >= 2 * huge_page ? huge_page : cache_line;
+        constexpr std::size_t cache_line = 64;
+        if (bytes >= PagePool::page / 2) return pages_.allocate(bytes);
         void* data = nullptr;
-        if (posix_memalign(&data, alignment, bytes) != 0) return nullptr;
-        if (alignment == huge_page) madvise(data, bytes, MADV_HUGEPAGE);
-        return data;
+        return posix_memalign(&data, cache_line, bytes) == 0 ? data : nullptr;
     }
-    void release(void* data, Memory /*memory*/) noexcept override { std::free(data); }
+    void release(void* data, Memory /*memory*/) noexcept override {
+        if (!pages_.release(data)) std::free(data);
+    }
     void copy(void* to, const void* from, std::size_t bytes) override { std::memmove(to, from, bytes); }
     void zero(void* data, std::size_t bytes) override { std::memset(data, 0, bytes); }
+
+private:
+    PagePool pages_;
 };
 
 }  // namespace

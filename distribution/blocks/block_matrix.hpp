@@ -11,6 +11,12 @@
 
 namespace halosolve {
 
+struct Packing {
+    Format format = Format::automatic;
+    bool compress = true;   // see RowRanges
+    bool updatable = true;  // otherwise only change_values() can set the values, which saves 8 bytes a row
+};
+
 // Rows and columns count blocks.
 template <class T>
 struct BlockMatrix {
@@ -33,8 +39,8 @@ struct BlockMatrix {
     }
     // All of the pattern as plain rows, in `copy` if it is not so already.
     PatternRows plain_pattern(CsrPattern& copy) const;
-    // The pattern of a Matrix with the same entries, which takes no update_values() unless `updatable`. Collective.
-    MatrixPattern packed_pattern(Format format, bool updatable) const;
+    // The pattern of a Matrix with the same entries. Collective.
+    MatrixPattern packed_pattern(Packing packing = {}) const;
 };
 
 // A Matrix, in blocks of `size` by `size`. Each rank's rows and columns are whole blocks.
@@ -58,6 +64,8 @@ class BlockTranspose {
 public:
     explicit BlockTranspose(const BlockMatrix<T>& A, bool conjugated = false);
     void refresh();
+    // Frees what only refresh() needs. A may then go too.
+    void freeze() { offsets_ = {}, places_ = {}, shipment_.reset(); }
     const BlockMatrix<T>& result() const { return *result_; }
 
 private:

@@ -155,7 +155,7 @@ PatternRows BlockMatrix<T>::plain_pattern(CsrPattern& copy) const {
 }
 
 template <class T>
-MatrixPattern BlockMatrix<T>::packed_pattern(Format format, bool updatable) const {
+MatrixPattern BlockMatrix<T>::packed_pattern(Packing packing) const {
     const Stream& stream = context().stream();
     const Partition all_rows = scaled(rows, height, 1), all_columns = scaled(columns.owners(), width, 1);
     RawRows raw = context().communicator().agree([&] {
@@ -167,7 +167,7 @@ MatrixPattern BlockMatrix<T>::packed_pattern(Format format, bool updatable) cons
                      {{stream, entries() * area()}, {stream, std::ssize(halo)}, -columns.first() * width},
                      {},
                      std::nullopt,
-                     true};
+                     true, packing.compress};
         if (!halo.empty()) made.columns.halo_columns.upload(halo);
         if (area() == 1) {
             stream.copy(made.offsets.data(), pattern.offsets.data(), made.offsets.bytes());
@@ -179,8 +179,8 @@ MatrixPattern BlockMatrix<T>::packed_pattern(Format format, bool updatable) cons
         }
         return made;
     });
-    const auto assembly = std::make_shared<Assembly>(all_rows, all_columns, std::move(raw), format);
-    if (!updatable) assembly->offsets = {};
+    const auto assembly = std::make_shared<Assembly>(all_rows, all_columns, std::move(raw), packing.format);
+    if (!packing.updatable) assembly->offsets = {};
     const Offset mine = entries() * area();
     return {all_rows, all_columns, assembly, assembly->local, assembly->halo, mine, context().communicator().sum(mine)};
 }

@@ -76,7 +76,9 @@ template <class T>
 void BlockProduct<T>::refresh() {
     if (exchange_) exchange_->start(B_.values);
     const T* arrived = exchange_ ? exchange_->finish().data() : nullptr;
-    plan_->multiply(A_.view(), {right_pattern(), B_.values.data(), arrived, B_.entries(), entries_below_, B_.width},
+    const double mean_row = exchange_ ? static_cast<double>(extended_.indices.size()) / static_cast<double>(extended_.offsets.size())
+                                      : static_cast<double>(B_.entries()) / (B_.rows.local_size() + 1);
+    plan_->multiply(A_.view(), {right_pattern(), B_.values.data(), arrived, B_.entries(), entries_below_, B_.width, mean_row},
                     result_->view());
 }
 

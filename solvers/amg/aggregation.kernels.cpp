@@ -50,7 +50,7 @@ struct FindLargest {
 };
 
 // A node's key in the contest for roots, until it has won or lost.
-constexpr Index root = std::numeric_limits<Index>::max(), no_root = 0;
+constexpr Index root = std::numeric_limits<Index>::max(), new_root = root - 1, no_root = 0;
 
 struct Strong {
     Neighbors neighbors;
@@ -127,8 +127,35 @@ struct Contest {
         if (key == root || key == no_root) return 0;
         const Index highest = nearby.owned[i] == root ? root : highest_around(graph, nearby, i);
         if (highest != key && highest != root) return 1;
-        keys[i] = highest == key ? root : no_root;
+        keys[i] = highest == key ? new_root : no_root;
         return 0;
+    }
+};
+
+// A new root tells the nodes within two steps at once, which halves the rounds. Those across a rank's border find out in
+// the next round. Threads that write to one place write the same.
+struct Announce {
+    PatternRows graph;
+    Index nodes;
+    Index *keys, *nearby;
+
+    HALOSOLVE_HD void operator()(Offset i) const {
+        if (keys[i] != new_root) return;
+        keys[i] = nearby[i] = root;
+        for_owned_neighbors(i, [&](Index j) {
+            nearby[j] = root;
+            lose(j);
+            for_owned_neighbors(j, [&](Index k) { lose(k); });
+        });
+    }
+    HALOSOLVE_HD void lose(Index j) const {
+        if (const Index key = keys[j]; key != no_root && key < new_root) keys[j] = no_root;
+    }
+    template <class Visit>
+    HALOSOLVE_HD void for_owned_neighbors(Offset i, Visit visit) const {
+        for (Offset e = graph.offsets[i], end = graph.offsets[i + 1]; e < end; ++e) {
+            if (const Index j = graph.indices[e]; j >= 0 && j < nodes) visit(j);
+        }
     }
 };
 
@@ -248,7 +275,6 @@ Aggregates aggregate(const Blocks& A, const Blocks* transpose, Coupling coupling
             neighbors.transpose_codes = {nullptr, transpose_codes.data(), n, -transpose->columns.first()};
         }
         largest = {stream, n}, keys = {stream, n}, nearby = {stream, n};
-        labels = {stream, n}, joined = {stream, n};
         strong_graph.offsets = {stream, Offset{n} + 1};
     });
 
@@ -266,8 +292,11 @@ Aggregates aggregate(const Blocks& A, const Blocks* transpose, Coupling coupling
     for (Offset round = 0, undecided = 1; undecided > 0; ++round) {
         for_each(stream, n, SpreadKeys{graph, key_exchange.fetch(keys), round == 0, nearby.data()});
         undecided = communicator.sum(for_each(stream, n, Contest{graph, key_exchange.fetch(nearby), keys.data()}));
+        for_each(stream, n, Announce{graph, n, keys.data(), nearby.data()});
     }
 
+    nearby = {};
+    communicator.agree([&] { labels = {stream, n}, joined = {stream, n}; });
     GhostExchange<GlobalIndex> label_exchange(columns);
     for_each(stream, n, LabelRoot{keys.data(), first, joined.data()});
     for_each(stream, n, JoinRoot{graph, label_exchange.fetch(joined), labels.data()});

@@ -1,7 +1,6 @@
 #include <halosolve/kernels/sums.hpp>
 #include <halosolve/solvers/amg/coarsening.hpp>
 #include <halosolve/solvers/amg/coarsest.hpp>
-#include <halosolve/solvers/amg/knob.hpp>
 
 namespace halosolve::amg {
 namespace {
@@ -20,60 +19,66 @@ Partition gathered(const Partition& nodes, int size) {
 
 }  // namespace
 
-std::unique_ptr<Coarsening> Coarsening::make(const Blocks& A, const Scaling& scaling, const Modes& modes,
-                                             const CoarseningRules& rules, Phases& phases) {
-    auto made = std::make_unique<Coarsening>();
-    if (!rules.symmetric) made->transpose_.emplace(A).refresh();
-    phases.end(Phase::transposes);
-    Aggregates aggregates = aggregate(A, rules.symmetric ? nullptr : &made->transpose_->result(), rules.coupling, rules.strength);
+std::unique_ptr<Coarsening> Coarsening::make(const Blocks& A, const Scaling& scaling, const Modes& modes,  // NOLINT(misc-no-recursion)
+                                             CoarseningRules rules, Phases& phases) {
+    std::optional<BlockTranspose<double>> transpose;
+    if (!rules.symmetric) {
+        transpose.emplace(A).refresh();
+        transpose->freeze();
+        phases.end(Phase::transposes);
+    }
+    Aggregates aggregates = aggregate(A, transpose ? &transpose->result() : nullptr, rules.coupling, rules.strength);
     phases.end(Phase::aggregation);
     const GlobalIndex count = aggregates.coarse.size();
     if (count == 0 || 10 * count > 9 * A.rows.size()) return nullptr;
     aggregates.coarse = gathered(aggregates.coarse, modes.count);
 
+    auto made = std::make_unique<Coarsening>();
+    made->symmetric_ = rules.symmetric;
+    if (transpose) {
+        Interpolation Q(transpose->result(), aggregates, modes, rules.coupling, rules.widest);
+        Q.refresh(scaling);
+        transpose.reset();
+        phases.end(Phase::interpolation);
+        made->R_.emplace(Q.result()).refresh();
+        made->R_->freeze();
+        phases.end(Phase::transposes);
+    }
+    made->P_.emplace(A, aggregates, modes, rules.coupling, rules.widest).refresh(scaling);
+    aggregates.of_node = {};
+    phases.end(Phase::interpolation);
+    if (rules.symmetric) {
+        made->R_.emplace(made->P()).refresh();
+        if (!rules.refreshes) made->R_->freeze();
+        phases.end(Phase::transposes);
+    }
+    made->RAP_.emplace(made->R(), made->AP_.emplace(A, made->P()).result());
+    phases.end(Phase::product_patterns);
+
     // Hubs can make a smoothed P fill the coarse matrix. One block in each row of P cannot.
-    const int widest = static_cast<int>(modes.count == 1 ? knob("PM", 4) : knob("PMB", 4));
-    made->find_patterns(A, aggregates, modes, rules.coupling, widest, phases);
     const auto entries = A.context().communicator().sum(Sums<Offset, 2>{{A.entries(), made->coarse().entries()}});
-    if (2 * entries[1] > 3 * entries[0]) made->find_patterns(A, aggregates, modes, rules.coupling, 1, phases);
-    made->find_values(scaling, phases);
+    if (rules.widest > 1 && 2 * entries[1] > 3 * entries[0]) {
+        made.reset();
+        rules.widest = 1;
+        return make(A, scaling, modes, rules, phases);
+    }
+    made->AP_->refresh();
+    made->RAP_->refresh();
+    if (!rules.refreshes) made->AP_.reset();
+    phases.end(Phase::product_values);
     return made;
 }
 
-void Coarsening::find_patterns(const Blocks& A, const Aggregates& aggregates, const Modes& modes, Coupling coupling,
-                               int widest, Phases& phases) {
-    RAP_.reset();
-    AP_.reset();
-    P_.emplace(A, aggregates, modes, coupling, widest);
-    if (transpose_) Q_.emplace(transpose_->result(), aggregates, modes, coupling, widest);
-    phases.end(Phase::interpolation);
-    R_.emplace(Q_ ? Q_->result() : P());
-    phases.end(Phase::transposes);
-    RAP_.emplace(R(), AP_.emplace(A, P()).result());
-    phases.end(Phase::product_patterns);
-}
-
-void Coarsening::find_values(const Scaling& scaling, Phases& phases) {
+void Coarsening::refresh(const Scaling& scaling, Phases& phases) {
     P_->refresh(scaling);
-    if (Q_) Q_->refresh(scaling);
     phases.end(Phase::interpolation);
-    R_->refresh();
-    phases.end(Phase::transposes);
+    if (symmetric_) {
+        R_->refresh();
+        phases.end(Phase::transposes);
+    }
     AP_->refresh();
     RAP_->refresh();
     phases.end(Phase::product_values);
-}
-
-void Coarsening::refresh(const Scaling& scaling, Phases& phases) {
-    if (transpose_) transpose_->refresh();
-    phases.end(Phase::transposes);
-    find_values(scaling, phases);
-}
-
-void Coarsening::give_up_refreshing() {
-    AP_.reset();
-    Q_.reset();
-    transpose_.reset();
 }
 
 }  // namespace halosolve::amg

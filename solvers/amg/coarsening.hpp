@@ -10,31 +10,31 @@ struct CoarseningRules {
     bool symmetric;
     Coupling coupling;
     double strength;
+    int widest;      // blocks in a row of P
+    bool refreshes;  // otherwise what only refresh() needs is freed as early as can be
 };
 
 // R is Pᵀ for a symmetric A. Otherwise it is the transpose of the interpolation that Aᵀ would get, which leans
-// downstream where P leans upstream, and keeps the coarse A as stable as an upwind scheme. Every call is collective.
+// downstream where P leans upstream, and keeps the coarse A as stable as an upwind scheme. That R is not refreshed,
+// which would take Aᵀ and half as much memory again. Every call is collective.
 class Coarsening {
 public:
     // With values. Null where too few nodes are strongly coupled for another level to help.
     static std::unique_ptr<Coarsening> make(const Blocks& A, const Scaling& scaling, const Modes& modes,
-                                            const CoarseningRules& rules, Phases& phases);
+                                            CoarseningRules rules, Phases& phases);
 
     void refresh(const Scaling& scaling, Phases& phases);
-    // Frees what only refresh() needs.
-    void give_up_refreshing();
+    // Leaves only coarse().
+    void free_transfers() { P_.reset(), R_.reset(); }
 
     const Blocks& P() const { return P_->result(); }
     const Blocks& R() const { return R_->result(); }
     const Blocks& coarse() const { return RAP_->result(); }
 
 private:
-    void find_patterns(const Blocks& A, const Aggregates& aggregates, const Modes& modes, Coupling coupling, int widest,
-                       Phases& phases);
-    void find_values(const Scaling& scaling, Phases& phases);
-
-    std::optional<BlockTranspose<double>> transpose_, R_;
-    std::optional<Interpolation> P_, Q_;
+    bool symmetric_ = true;
+    std::optional<Interpolation> P_;
+    std::optional<BlockTranspose<double>> R_;
     std::optional<BlockProduct<double>> AP_, RAP_;
 };
 

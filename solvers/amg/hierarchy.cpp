@@ -27,21 +27,23 @@ Hierarchy<T>::Hierarchy(const Matrix<T>& A, const std::vector<Vector<T>>& near_n
         cycle_.emplace(A.rows());
     });
 
-    for (std::size_t l = 0;; ++l) {
+    for (std::size_t l = 0, more = 1; more; ++l) {
         add_level(given ? count : 0);
         phases.end(Phase::packing);
-        refresh_level(l, phases);
+        scale_level(l, phases);
+        if (!refreshes && l >= 1) coarsenings_[l - 1]->free_transfers();
         if (!refreshes && l >= 2) coarsenings_[l - 2].reset();
-        if (levels_[l].exact || l + 1 == most_levels) break;
+        if (levels_[l].exact) break;
 
         const bool constant = count == 1 && size == 1 && (!given || l > 0);
         const CoarseningRules rules{settings_.symmetric,
                                     {constant ? 0 : std::min(size, matrix(l).height), levels_[l].scaling.values().data()},
-                                    l > 0 ? knob("TH1", settings_.options.strength) : settings_.options.strength};
-        auto next = Coarsening::make(matrix(l), levels_[l].scaling, {count, modes_, given && l == 0}, rules, phases);
-        if (!next) break;
-        if (!refreshes) next->give_up_refreshing();
-        coarsenings_.push_back(std::move(next));
+                                    l > 0 ? knob("TH1", settings_.options.strength) : knob("TH", settings_.options.strength),
+                                    static_cast<int>(count > 1 ? knob("PMB", 4) : l == 0 ? knob("PM0", 3) : knob("PM", 4)), refreshes};
+        auto next = l + 1 < most_levels ? Coarsening::make(matrix(l), levels_[l].scaling, {count, modes_, given && l == 0}, rules, phases) : nullptr;
+        more = next ? 1 : 0;
+        if (next) coarsenings_.push_back(std::move(next));
+        if (!estimates(l) && !coarsenings_.empty()) pack_level(l, phases);  // after the products, which set the peak of memory
     }
     if (levels_.size() == 1) {
         levels_.clear();
@@ -77,39 +79,51 @@ void Hierarchy<T>::add_level(int modes) {
     const auto totals = communicator.sum(Sums<Offset, 2>{{A.entries() * A.area(), rows.local_size() > 0 ? 1 : 0}});
     sizes_.push_back({rows.size(), l == 0 ? A_.nonzeros() : totals[0], static_cast<int>(totals[1])});
 
+    if (l == 0) return;
     Level& level = levels_[l];
-    if (l == 0) {
-        level.A.emplace(A_.pattern());
-        return;
-    }
-    if (!exact) level.A.emplace(A, Role::level, level.scaling);
     Level& finer = levels_[l - 1];
     finer.P.emplace(coarsenings_[l - 1]->P(), Role::interpolation, level.scaling);
     finer.R.emplace(coarsenings_[l - 1]->R(), Role::restriction, finer.scaling);
 }
 
-// The scaling and Â of level l, and then the transfers between it and the one above.
+// Gershgorin's bound on the spectrum is close for short rows, and on coarse levels of scalars it costs no iterations.
 template <class T>
-void Hierarchy<T>::refresh_level(std::size_t l, Phases& phases) {
+bool Hierarchy<T>::estimates(std::size_t l) const {
+    if (levels_[l].exact) return false;
+    return levels_[l].scaling.kind() != ScalingKind::bounded ||
+           (settings_.symmetric && l == 0 && A_.nonzeros() > knob("EST", 12) * A_.rows().size());
+}
+
+template <class T>
+void Hierarchy<T>::pack_level(std::size_t l, Phases& phases) {
+    Level& level = levels_[l];
+    if (l == 0) {
+        if (!level.A) level.A.emplace(A_.pattern());
+        level.A->refresh(A_, level.scaling);
+    } else {
+        if (!level.A) level.A.emplace(matrix(l), Role::level, level.scaling);
+        level.A->refresh(matrix(l), level.scaling, level.scaling);
+    }
+    phases.end(Phase::packing);
+}
+
+// The scaling of level l, and with it the transfers to the level above. Where it estimates the spectrum, also Â.
+template <class T>
+void Hierarchy<T>::scale_level(std::size_t l, Phases& phases) {
     Level& level = levels_[l];
     const Blocks& A = matrix(l);
     Level* finer = l > 0 ? &levels_[l - 1] : nullptr;
     level.scaling.refresh(A, finer ? &coarsenings_[l - 1]->R() : nullptr, finer ? finer->R->fetch(finer->scaling) : ScalingView{});
-    const auto pack = [&] {
-        phases.end(Phase::smoothers);
-        finer ? level.A->refresh(A, level.scaling, level.scaling) : level.A->refresh(A_, level.scaling);
-        phases.end(Phase::packing);
-    };
-    if (level.A) pack();
-
-    // Gershgorin's bound is close for short rows, and for coarse levels of scalars it costs no iterations.
-    const bool bounded = level.scaling.kind() == ScalingKind::bounded;
-    if (level.A && (!bounded || (settings_.symmetric && l == 0 && A_.nonzeros() > knob("EST", 12) * A_.rows().size()))) {
+    phases.end(Phase::smoothers);
+    if (estimates(l)) {
+        pack_level(l, phases);
         const double far = estimate_spectrum<float>(level.A->matrix(), nullptr, static_cast<int>(knob("LS", 8)), {&level.b, &level.x, &level.t}).far;
-        if (far > 1 && (!bounded || far < 2)) {
+        const bool usable = far > 1 && (far < 2 || level.scaling.kind() != ScalingKind::bounded);
+        if (usable) {
             level.scaling.multiply(std::sqrt(2 / far));
-            pack();
+            level.A->multiply(static_cast<float>(2 / far));
         }
+        phases.end(Phase::smoothers);
     }
     if (level.exact) {
         level.exact->refresh(A, level.scaling);
@@ -132,7 +146,8 @@ void Hierarchy<T>::refresh() {
     finest_->refresh();
     phases.end(Phase::packing);
     for (std::size_t l = 0; l < levels_.size(); ++l) {
-        refresh_level(l, phases);
+        scale_level(l, phases);
+        if (!estimates(l) && !levels_[l].exact) pack_level(l, phases);
         if (l < coarsenings_.size()) coarsenings_[l]->refresh(levels_[l].scaling, phases);
     }
     times_ = phases.times();

@@ -29,7 +29,9 @@ public:
 private:
     const Blocks& matrix(std::size_t l) const { return l == 0 ? finest_->result() : coarsenings_[l - 1]->coarse(); }
     void add_level(int modes);
-    void refresh_level(std::size_t l, Phases& phases);
+    bool estimates(std::size_t l) const;
+    void scale_level(std::size_t l, Phases& phases);
+    void pack_level(std::size_t l, Phases& phases);
 
     const Matrix<T>& A_;
     Settings settings_;

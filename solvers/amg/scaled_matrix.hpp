@@ -19,6 +19,7 @@ public:
     template <class T>
     void refresh(const Matrix<T>& A, const Scaling& scaling);
 
+    void multiply(float factor);
     const Matrix<float>& matrix() const { return matrix_; }
 
 private:

@@ -1,3 +1,4 @@
+#include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/rows.hpp>
 #include <halosolve/solvers/amg/knob.hpp>
 #include <halosolve/solvers/amg/scaled_matrix.hpp>
@@ -52,18 +53,19 @@ Matrix<float> allocate(const MatrixPattern& pattern) {
     return pattern.rows.context().communicator().agree([&] { return Matrix<float>(pattern); });
 }
 
-// A GPU is filled by a thread for each row only if there are very many, or they are short.
-Format choose_format(const Blocks& M, Role role) {
+// A thread for each row fills a GPU only if there are very many. On the CPU, compressing the indices takes longer than
+// it saves in a solve.
+Packing choose_packing(const Blocks& M, Role role) {
+    const bool on_gpu = M.context().stream().on_gpu();
     const Offset rows = Offset{M.rows.local_size()} * M.height;
-    if (!M.context().stream().on_gpu()) return Format::automatic;
-    if (rows < knob("CSRROWS", 32768) || (role == Role::restriction && rows < knob("CSRR", 32768))) return Format::csr;
-    return Format::automatic;
+    const bool few = rows < knob("CSRROWS", 32768) || (role == Role::restriction && rows < knob("CSRR", 32768));
+    return {!on_gpu ? Format::sliced : few ? Format::csr : Format::automatic, on_gpu, false};
 }
 
 }  // namespace
 
 ScaledMatrix::ScaledMatrix(const Blocks& M, Role role, const Scaling& columns)
-    : role_(role), matrix_(allocate(M.packed_pattern(choose_format(M, role), false))) {
+    : role_(role), matrix_(allocate(M.packed_pattern(choose_packing(M, role)))) {
     exchange_.emplace(M.columns, columns.width());
 }
 
@@ -91,6 +93,13 @@ void ScaledMatrix::refresh(const Matrix<T>& A, const Scaling& scaling) {
     matrix_.change_values([&](const SparseView<float>& local, const SparseView<float>& halo) {
         for_each_entry(local, ScaleInPlace<T>{A.local().values(), matrix_.local().values(), nullptr, own, own});
         for_each_entry(halo, ScaleInPlace<T>{A.halo().values(), matrix_.halo().values(), A.halo_rows().list.data(), own, ghosts});
+    });
+}
+
+void ScaledMatrix::multiply(float factor) {
+    matrix_.change_values([&](const SparseView<float>& local, const SparseView<float>& halo) {
+        for (const SparseView<float>* part : {&local, &halo})
+            scal(factor, View<float>(part->stream, part->csr.values, part->slots + part->long_entries));
     });
 }
 

@@ -1,6 +1,5 @@
-// A row's pattern is a merge of B's rows, whose cursors stay in registers. Each value then has a thread, which looks its
-// column up in those rows of B. Neither needs atomics or shared memory. Both would be quadratic in the length of a very
-// long row of A, so such rows are sorted instead, and their values scattered.
+// The pattern of a sparse product. A row is a merge of B's rows, whose cursors stay in registers; a row of A that is too long for that is
+// sorted instead.
 #include <halosolve/kernels/select.hpp>
 #include <halosolve/kernels/sparse_product.hpp>
 
@@ -8,7 +7,7 @@ namespace halosolve::gpu {
 namespace {
 
 constexpr int block = 128, cursors = 8;
-constexpr Index longest_merged = cursors * warp_size, longest_searched = 1024;
+constexpr Index longest_merged = cursors * warp_size;
 constexpr Index exhausted = std::numeric_limits<Index>::max();
 
 template <class... Parameters>
@@ -60,22 +59,15 @@ __global__ void __launch_bounds__(block)
     if (!indices && mine && lane == 0) offsets[row] = count;
 }
 
-// The rows that need 1, 2, 4, ... 32 lanes, and more; and the longest.
-struct Census {
-    Sums<Index, 7> rows;
-    Max<Offset> longest;
-    HALOSOLVE_HD Census operator+(const Census& o) const { return {rows + o.rows, longest + o.longest}; }
-};
-
+// Counts the rows that need 1, 2, 4, ... 32 lanes, and more.
 struct ClassifyRow {
     const Offset* offsets;
 
-    HALOSOLVE_HD Census operator()(Offset row) const {
-        Census census{{}, {offsets[row + 1] - offsets[row]}};
-        for (int shift = 0; shift < 7; ++shift) {
-            const Offset length = census.longest.value;
-            census.rows[shift] = (shift == 0 || length > cursors << (shift - 1)) && (shift == 6 || length <= cursors << shift);
-        }
+    HALOSOLVE_HD Sums<Index, 7> operator()(Offset row) const {
+        const Offset length = offsets[row + 1] - offsets[row];
+        Sums<Index, 7> census{};
+        for (int shift = 0; shift < 7; ++shift)
+            census[shift] = (shift == 0 || length > (cursors << shift) / 2) && (shift == 6 || length <= cursors << shift);
         return census;
     }
 };
@@ -155,83 +147,22 @@ struct ReadTotal {
     HALOSOLVE_HD Offset operator()(Offset /*i*/) const { return *total; }
 };
 
-template <class T>
-__device__ __forceinline__ bool is_long(const BlockRows<T>& A, Index row) {
-    return !A.owned.slices && A.pattern.offsets[row + 1] - A.pattern.offsets[row] > longest_searched;
-}
-
-// sum += row i of a times column j of b
-template <bool Scalar, class T>
-__device__ __forceinline__ void add_term(T& sum, const T* a, const T* b, int i, int j, int inner, int width) {
-    if constexpr (Scalar) {
-        sum += *a * *b;
-    } else {
-        for (int m = 0; m < inner; ++m) sum += a[i * inner + m] * b[m * width + j];
-    }
-}
-
-// 2^shift threads share the values of a row.
-template <bool Scalar, class T>
-__global__ void __launch_bounds__(block) search_values(BlockRows<T> A, RightFactor<T> B, BlockRows<T> C, int shift) {
-    const auto row = static_cast<Index>(thread_in_grid() >> shift);
-    if (thread_in_grid() >> shift >= A.rows || is_long(A, row)) return;
-    if constexpr (Scalar) A.height = A.width = 1;
-    const int area = Scalar ? 1 : C.area();
-    const Offset first = C.pattern.offsets[row], count = (C.pattern.offsets[row + 1] - first) * area;
-    for (Offset v = thread_in_grid() & ((1 << shift) - 1); v < count; v += 1 << shift) {
-        const Index column = C.pattern.indices[first + v / area];
-        const int within = static_cast<int>(v % area), i = Scalar ? 0 : within / B.width, j = within - i * B.width;
-        T sum{};
-        A.for_row(row, [&](Index k, const T* a) {
-            const Offset begin = B.pattern.offsets[k];
-            const Index* columns = B.pattern.indices + begin;
-            const auto length = static_cast<Index>(B.pattern.offsets[k + 1] - begin);
-            const Index at = find_column(columns, length, column);
-            if (at == length || columns[at] != column) return;
-            add_term<Scalar>(sum, a, B.block(begin + at, Scalar ? 1 : A.width * B.width), i, j, A.width, B.width);
-        });
-        C.values[first * area + v] = sum;
-    }
-}
-
-// A warp takes a long row's entries one after the other.
-template <class T>
-__global__ void __launch_bounds__(block) scatter_values(BlockRows<T> A, RightFactor<T> B, BlockRows<T> C) {
-    const auto row = static_cast<Index>(thread_in_grid() / warp_size);
-    if (thread_in_grid() / warp_size >= A.rows || !is_long(A, row)) return;
-    const int area = C.area();
-    const Offset first = C.pattern.offsets[row];
-    const auto length = static_cast<Index>(C.pattern.offsets[row + 1] - first);
-    T* sums = C.values + first * area;
-    for (Offset v = lane_in_warp(); v < Offset{length} * area; v += warp_size) sums[v] = T{};
-    A.for_row(row, [&](Index k, const T* a) {
-        __syncwarp();
-        const Offset begin = B.pattern.offsets[k], count = (B.pattern.offsets[k + 1] - begin) * area;
-        for (Offset v = lane_in_warp(); v < count; v += warp_size) {
-            const Offset f = begin + v / area, at = find_column(C.pattern.indices + first, length, B.pattern.indices[f]);
-            const int within = static_cast<int>(v % area);
-            add_term<false>(sums[at * area + within], a, B.block(f, A.width * B.width), within / B.width,
-                            within % B.width, A.width, B.width);
-        }
-    });
-}
-
 }  // namespace
 
 void product_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B, CsrPattern& C) {
     const Stream& stream = plan.stream;
     C.offsets.clear();
     if (rows == 0) return;
-    const Census census = for_each(stream, rows, ClassifyRow{A.offsets});
-    plan.longest_row = static_cast<Index>(census.longest.value);
+    const auto census = for_each(stream, rows, ClassifyRow{A.offsets});
     // Enough lanes for nine rows in ten, or for all where rows are too few to fill the GPU. The rest get a second pass.
     int usual = 0, most = 0;
-    for (Offset shift = 0, seen = 0; shift < 6; seen += census.rows[static_cast<int>(shift++)]) {
-        if (census.rows[static_cast<int>(shift)] == 0) continue;
-        most = static_cast<int>(shift);
-        if (10 * seen < Offset{9} * rows || rows < 32768) usual = most;
+    Offset seen = 0;
+    for (int shift = 0; shift < 6; seen += census[shift++]) {
+        if (census[shift] == 0) continue;
+        most = shift;
+        if (10 * seen < Offset{9} * rows || rows < 32768) usual = shift;
     }
-    const Buffer<GlobalIndex> keys = census.rows[6] > 0 ? sort_long_rows(plan, rows, A, B) : Buffer<GlobalIndex>();
+    const Buffer<GlobalIndex> keys = census[6] > 0 ? sort_long_rows(plan, rows, A, B) : Buffer<GlobalIndex>();
     const auto pass = [&](Index* indices) {
         Offset* offsets = C.offsets.data();
         start(merge_rows, stream, Offset{rows} << usual, rows, A, B, usual, 0, offsets, indices);
@@ -245,21 +176,5 @@ void product_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B
     C.indices = Buffer<Index>(stream, plan.entries);
     if (plan.entries > 0) pass(C.indices.data());
 }
-
-template <class T>
-void product_values(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C) {
-    if (plan.entries == 0) return;
-    // About a thread for each value; more where rows are few, since the longest then sets the time.
-    const Offset wanted = plan.entries * C.area() * (A.rows < 32768 ? 4 : 1) / A.rows;
-    int shift = 0;
-    while (shift < 12 && Offset{3} << shift < 2 * wanted) ++shift;
-    const bool scalar = A.area() == 1 && B.width == 1;
-    start(scalar ? search_values<true, T> : search_values<false, T>, plan.stream, Offset{A.rows} << shift, A, B, C, shift);
-    if (plan.longest_row > longest_searched) start(scatter_values<T>, plan.stream, Offset{A.rows} * warp_size, A, B, C);
-}
-
-#define INSTANTIATE(T) \
-    template void product_values(const ProductPlan&, const BlockRows<T>&, const RightFactor<T>&, const BlockRows<T>&);
-HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve::gpu
