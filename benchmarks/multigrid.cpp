@@ -3,8 +3,6 @@
 //   bench_multigrid [--peers peers.tsv] [--phases] [PROBLEM...]
 #include "multigrid.hpp"
 
-#include <sstream>
-
 #include <CLI/CLI.hpp>
 
 #include "suite.hpp"
@@ -34,29 +32,22 @@ void run(std::vector<std::string> problems, const Peers& peers, bool phases) {
     Comparison all;
     for (const std::string& name : problems) {
         TimedSystem system(gallery_problem(context, name));
-        std::istringstream variants(std::string(";") + (std::getenv("VARIANTS") ? std::getenv("VARIANTS") : ""));
-        for (std::string variant; std::getline(variants, variant, ';');) {
-        std::vector<std::string> names;
-        std::istringstream words(variant);
-        for (std::string word; words >> word;) { names.push_back(word.substr(0, word.find('='))); setenv(names.back().c_str(), word.substr(word.find('=') + 1).c_str(), 1); }
         for (const bool coordinates : {true, false}) {
             if (!coordinates && !system.has_coordinates()) continue;
-            const SolverTimes t = system.measure({}, coordinates, std::getenv("RUNS") ? std::atoi(std::getenv("RUNS")) : 4);
-            const double lean = variant.empty() && !std::getenv("RUNS") ? system.measure({.reuse = "rebuild"}, coordinates, 1).peak : 0;
+            const SolverTimes t = system.measure({}, coordinates, 4);
+            const double lean = system.measure({.reuse = "rebuild"}, coordinates, 1).peak;
             const double total = peers.best(name, {"hypre_total_ms", "amgx_total_ms"}) / (t.setup + t.solve);
             const double solve = peers.best(name, {"hypre_solve_ms", "amgx_solve_ms"}) / t.solve;
             const double step = peers.best(name, {"hypre_total_ms", "amgx_step_ms"}) / (t.refresh + t.solve);
             if (!speaks) continue;
             fmt::print("{:30}{:6}{:9.2f}{:9.2f}{:9.2f}{:7.2f}{:7.2f}{:7.2f}{:7.2f}{:6.2f}{:6.2f}\n",
-                       name + (coordinates ? "" : ", no coordinates") + " " + variant, t.report.iterations, t.setup, t.solve, t.refresh,
+                       name + (coordinates ? "" : ", no coordinates"), t.report.iterations, t.setup, t.solve, t.refresh,
                        total, solve, step, t.report.operator_complexity, t.peak, lean);
-            if (phases && variant.empty()) print_phases("set-up", t.report), print_phases("refresh", t.after_refresh);
-            if (!coordinates || !variant.empty()) continue;
+            if (phases) print_phases("set-up", t.report), print_phases("refresh", t.after_refresh);
+            if (!coordinates) continue;
             const bool small = std::count(small_problems.begin(), small_problems.end(), name) > 0;
             (small ? all.small : all.total).add(name, total);
             if (!small) all.solve.add(name, solve), all.step.add(name, step);
-        }
-        for (const std::string& n : names) unsetenv(n.c_str());
         }
     }
     all.total.print("set-up + solve, large");

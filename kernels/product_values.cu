@@ -1,6 +1,6 @@
-// The values of a sparse product. A group of lanes takes one scalar row of C, and holds it in shared memory. It looks up
-// as many rows of B at once as it has lanes, and then adds them in turn, an entry for each lane. So there are no atomics,
-// and the order is that of A's row.
+// The values of a sparse product. A group of lanes takes one scalar row of C, and holds it in shared memory. It looks
+// up as many rows of B at once as it has lanes, and then adds them in turn, an entry for each lane. So there are no
+// atomics, and the order is that of A's row.
 #include <halosolve/kernels/launch.hpp>
 #include <halosolve/kernels/sparse_product.hpp>
 
@@ -19,7 +19,8 @@ struct alignas(16) Term {
     Index length;  // in scalars
 };
 
-// The row of C is in shared memory if Near, with its columns padded to `span`, a power of two. Otherwise it is in place.
+// The row of C is in shared memory if Near, with its columns padded to `span`, a power of two. Otherwise it is in
+// place.
 template <class T, bool Scalar, int Lanes, bool Near>
 struct RowSum {
     const RightFactor<T>& B;
@@ -35,9 +36,14 @@ struct RowSum {
         Term<T, Scalar> mine{};
         if (a) {
             const Offset begin = B.pattern.offsets[k];
-            mine = {B.pattern.indices + begin, B.block(begin, inner * width), {},
+            mine = {B.pattern.indices + begin,
+                    B.block(begin, inner * width),
+                    {},
                     static_cast<Index>(B.pattern.offsets[k + 1] - begin) * width};
-            if constexpr (Scalar) mine.a = *a; else mine.a = a;
+            if constexpr (Scalar)
+                mine.a = *a;
+            else
+                mine.a = a;
         }
         terms[lane] = mine;
         __syncwarp();
@@ -103,10 +109,10 @@ struct RowSum {
 
 // Hands the row's entries to sum.add(), Lanes at a time. `offset` is that of the scalar row in each block.
 template <int Lanes, class T, class Sum>
-__device__ __forceinline__ void add_row(const BlockRows<T>& A, Index row, bool active, int area, int offset, const Sum& sum) {
-    const bool plain = active && A.pattern.offsets;
-    const Offset begin = plain ? A.pattern.offsets[row] : 0, end = plain ? A.pattern.offsets[row + 1] : 0;
-    const Offset middle = A.owned.slices ? begin + find_column(A.pattern.indices + begin, static_cast<Index>(end - begin), 0) : end;
+__device__ __forceinline__ void add_row(const BlockRows<T>& A, Index row, bool active, Offset begin, Offset end,
+                                        int area, int offset, const Sum& sum) {
+    const Offset middle =
+        A.owned.slices ? begin + find_column(A.pattern.indices + begin, static_cast<Index>(end - begin), 0) : end;
     const Slice slice = active && A.owned.slices ? A.owned.slices[row / warp_size] : Slice{};
     // The plain entries before the owned columns, then the slice's slots, then the other plain entries.
     Offset e = begin;
@@ -143,17 +149,24 @@ __device__ __forceinline__ void add_row(const BlockRows<T>& A, Index row, bool a
     }
 }
 
-// Each group has room for `capacity` blocks.
-template <class T, bool Scalar, int Lanes>
-__global__ void __launch_bounds__(block, 8) sum_rows(BlockRows<T> A, RightFactor<T> B, BlockRows<T> C, Index capacity) {
+// Each group has room for `capacity` blocks. A's have Inner columns and B's Width, or any number if those are 0.
+template <class T, int Inner, int Width, int Lanes>
+__global__ void __launch_bounds__(block, 8)
+    sum_rows(BlockRows<T> A, RightFactor<T> B, BlockRows<T> C, ProductPart part, Index capacity) {
+    constexpr bool Scalar = Inner == 1;
     extern __shared__ __align__(16) unsigned char shared[];
     __shared__ Term<T, Scalar> terms[block];
-    const int height = Scalar ? 1 : A.height, inner = Scalar ? 1 : A.width, width = Scalar ? 1 : B.width;
+    const int height = Scalar ? 1 : A.height, inner = Inner ? Inner : A.width, width = Width ? Width : B.width;
     const int group = threadIdx.x / Lanes, lane = threadIdx.x % Lanes, area = height * width;
     const Offset task = thread_in_grid() / Lanes;
-    const bool active = task < Offset{A.rows} * height;
-    const auto row = static_cast<Index>(task / height);
+    bool active = task < Offset{part.row_count(A.rows)} * height;
+    const Index row = part.first_row() + static_cast<Index>(task / height);
     const auto i = static_cast<int>(task % height);
+    const bool plain = active && A.pattern.offsets;
+    Offset begin = plain ? A.pattern.offsets[row] : 0, end = plain ? A.pattern.offsets[row + 1] : 0;
+    part.narrow(A.pattern.indices, begin, end);
+    active &= !part.adds || begin < end;
+    if (!__any_sync(all_lanes, active)) return;
     const Offset first = active ? C.pattern.offsets[row] : 0;
     const Index count = active ? static_cast<Index>(C.pattern.offsets[row + 1] - first) : 0;
     T* result = C.values + first * area + i * width;
@@ -162,29 +175,34 @@ __global__ void __launch_bounds__(block, 8) sum_rows(BlockRows<T> A, RightFactor
     Index span = 1;
     while (span <= capacity && __any_sync(all_lanes, count > span)) span *= 2;
     if (span > capacity) {
-        for (Index v = lane; v < count * width; v += Lanes) result[place(v)] = T{};
-        const RowSum<T, Scalar, Lanes, false> sum{B, inner, width, area, terms + group * Lanes, C.pattern.indices + first, result, count};
-        return add_row<Lanes>(A, row, active, height * inner, i * inner, sum);
+        for (Index v = lane; !part.adds && v < count * width; v += Lanes) result[place(v)] = T{};
+        const RowSum<T, Scalar, Lanes, false> sum{
+            B, inner, width, area, terms + group * Lanes, C.pattern.indices + first, result, count};
+        return add_row<Lanes>(A, row, active, begin, end, height * inner, i * inner, sum);
     }
     // One spare element for each group spreads them over the banks.
     T* sums = reinterpret_cast<T*>(shared) + group * (capacity * width + 1);
-    Index* columns = reinterpret_cast<Index*>(reinterpret_cast<T*>(shared) + block / Lanes * (capacity * width + 1)) + group * (capacity + 1);
+    Index* columns = reinterpret_cast<Index*>(reinterpret_cast<T*>(shared) + block / Lanes * (capacity * width + 1)) +
+                     group * (capacity + 1);
     for (Index k = lane; k < span; k += Lanes) columns[k] = k < count ? C.pattern.indices[first + k] : exhausted;
-    for (Index v = lane; v < count * width; v += Lanes) sums[v] = T{};
+    for (Index v = lane; v < count * width; v += Lanes) sums[v] = part.adds ? result[place(v)] : T{};
     const RowSum<T, Scalar, Lanes, true> sum{B, inner, width, width, terms + group * Lanes, columns, sums, span};
-    add_row<Lanes>(A, row, active, height * inner, i * inner, sum);
+    add_row<Lanes>(A, row, active, begin, end, height * inner, i * inner, sum);
     __syncwarp();
     for (Index v = lane; v < count * width; v += Lanes) result[place(v)] = sums[v];
 }
 
-template <class T, bool Scalar, int Lanes>
-void start(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C) {
-    const auto bytes = [&](Index capacity) { return block / Lanes * ((capacity * B.width + 1) * sizeof(T) + (capacity + 1) * sizeof(Index)); };
+template <int Inner, int Width, int Lanes, class T>
+void start(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C,
+           ProductPart part) {
+    const auto bytes = [&](Index capacity) {
+        return block / Lanes * ((capacity * B.width + 1) * sizeof(T) + (capacity + 1) * sizeof(Index));
+    };
     // Room for twice the mean row; or for more, where that costs no occupancy.
     Index capacity = 8;
     while (bytes(2 * capacity) <= (capacity < 2 * plan.entries / A.rows ? 40000 : 14000)) capacity *= 2;
-    const auto blocks = static_cast<unsigned>(ceil_div(Offset{A.rows} * A.height * Lanes, block));
-    sum_rows<T, Scalar, Lanes><<<blocks, block, bytes(capacity), plan.stream.native()>>>(A, B, C, capacity);
+    const auto blocks = static_cast<unsigned>(ceil_div(Offset{part.row_count(A.rows)} * A.height * Lanes, block));
+    sum_rows<T, Inner, Width, Lanes><<<blocks, block, bytes(capacity), plan.stream.native()>>>(A, B, C, part, capacity);
     check_cuda(cudaGetLastError(), "launch a kernel");
 }
 
@@ -192,20 +210,24 @@ void start(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>&
 
 // Enough lanes for most rows of B; all 32 where the rows are too few to fill the GPU anyway.
 template <class T>
-void product_values(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C) {
-    if (plan.entries == 0) return;
+void product_values(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C,
+                    ProductPart part) {
+    if (plan.entries == 0 || part.first == part.last) return;
     const double wanted = A.rows < 4096 ? warp_size : B.mean_row * B.width;
-    if constexpr (std::is_same_v<T, double>) {  // only multigrid has blocks
-        if (A.area() > 1 || B.width > 1)
-            return wanted <= 14 ? start<T, false, 16>(plan, A, B, C) : start<T, false, warp_size>(plan, A, B, C);
-        if (wanted > 3.8 && wanted <= 6.5) return start<T, true, 8>(plan, A, B, C);
-        if (wanted > 14.5) return start<T, true, warp_size>(plan, A, B, C);
+    if constexpr (std::is_same_v<T, double>) {  // only multigrid has blocks, most often those of elasticity
+        if (A.width == 3 && B.width == 3) return start<3, 3, 16>(plan, A, B, C, part);
+        if (A.width == 3 && B.width == 6) return start<3, 6, warp_size>(plan, A, B, C, part);
+        if (A.width == 6 && B.width == 6) return start<6, 6, warp_size>(plan, A, B, C, part);
+        if (A.area() > 1 || B.width > 1) return start<0, 0, 16>(plan, A, B, C, part);
+        if (wanted > 3.8 && wanted <= 6.5) return start<1, 1, 8>(plan, A, B, C, part);
+        if (wanted > 14.5) return start<1, 1, warp_size>(plan, A, B, C, part);
     }
-    wanted <= 3.8 ? start<T, true, 4>(plan, A, B, C) : start<T, true, 16>(plan, A, B, C);
+    wanted <= 3.8 ? start<1, 1, 4>(plan, A, B, C, part) : start<1, 1, 16>(plan, A, B, C, part);
 }
 
-#define INSTANTIATE(T) \
-    template void product_values(const ProductPlan&, const BlockRows<T>&, const RightFactor<T>&, const BlockRows<T>&);
+#define INSTANTIATE(T)                                                                                                \
+    template void product_values(const ProductPlan&, const BlockRows<T>&, const RightFactor<T>&, const BlockRows<T>&, \
+                                 ProductPart);
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve::gpu

@@ -39,9 +39,10 @@ RowCensus take_census(const Stream& stream, const RowRanges& ranges) {
     return for_each_warp(stream, ceil_div(ranges.rows, warp_size), CountRows{ranges});
 }
 
-Index long_row_limit(const RowCensus& census) {
+// Several threads share each row of CSR, so there a row must be longer to be worth two more kernels.
+Index long_row_limit(const RowCensus& census, Format wanted) {
     const Offset mean = ceil_div(census.entries, std::max<Offset>(1, census.occupied_rows));
-    return static_cast<Index>(std::clamp<Offset>(4 * mean, 64, max_slice_width));
+    return static_cast<Index>(std::clamp<Offset>(4 * mean, wanted == Format::csr ? 256 : 64, max_slice_width));
 }
 
 Format choose_format(Index rows, const RowCensus& census) {
@@ -147,7 +148,7 @@ SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
     : stream(std::move(owner)), format(wanted), rows(ranges.rows), columns(ranges.columns) {
     RowCensus census = take_census(stream, ranges);
     entries = census.entries;
-    ranges.longest = long_row_limit(census);
+    ranges.longest = long_row_limit(census, wanted);
     if (census.longest > ranges.longest) {
         long_rows = pack_long_rows(stream, ranges);
         census = take_census(stream, ranges);

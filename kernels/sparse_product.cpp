@@ -82,25 +82,29 @@ void find_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B, C
         for (Index row = first; row < last; ++row) {
             const Offset used = offsets[row] - offsets[first];
             if (used > room) list_row<true>(A, B, row, marks, listed);
-            sort_into(listed + (used > room ? 0 : used), static_cast<Index>(offsets[row + 1] - offsets[row]), C.indices.data() + offsets[row]);
+            sort_into(listed + (used > room ? 0 : used), static_cast<Index>(offsets[row + 1] - offsets[row]),
+                      C.indices.data() + offsets[row]);
         }
     });
 }
 
 // A's blocks are Height by Inner, and B's Inner by Width. Zeros stand for sizes that are not known until now.
 template <int Height, int Inner, int Width, class T>
-void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C) {
+void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C,
+                     ProductPart part) {
     const auto multiply_row = [=](Index row, Index* places) {
+        Offset begin = part.adds ? A.pattern.offsets[row] : 0, end = part.adds ? A.pattern.offsets[row + 1] : 0;
+        part.narrow(A.pattern.indices, begin, end);
+        if (part.adds && begin == end) return;
         const int height = Height ? Height : A.height, inner = Inner ? Inner : A.width, width = Width ? Width : B.width;
         const Offset first = C.pattern.offsets[row], area = Offset{height} * width;
         const auto count = static_cast<Index>(C.pattern.offsets[row + 1] - first);
         T* sums = C.values + first * area;
         for (Index k = 0; k < count; ++k) places[C.pattern.indices[first + k]] = k;
-        std::fill_n(sums, count * area, T{});
-        A.for_row(row, [&](Index k, const T* __restrict a) {
-            const Offset end = B.pattern.offsets[k + 1];
+        const auto add = [&](Index k, const T* __restrict a) {
+            const Offset stop = B.pattern.offsets[k + 1];
             const T* __restrict b = B.block(B.pattern.offsets[k], inner * width);
-            for (Offset f = B.pattern.offsets[k]; f < end; ++f, b += Offset{inner} * width) {
+            for (Offset f = B.pattern.offsets[k]; f < stop; ++f, b += Offset{inner} * width) {
                 T* __restrict c = sums + places[B.pattern.indices[f]] * area;
                 for (int i = 0; i < height; ++i) {
                     for (int m = 0; m < inner; ++m) {
@@ -108,10 +112,14 @@ void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor
                     }
                 }
             }
-        });
+        };
+        for (Offset e = begin; e < end; ++e) add(A.pattern.indices[e], A.values + e * height * inner);
+        if (part.adds) return;
+        std::fill_n(sums, count * area, T{});
+        A.for_row(row, add);
     };
-    in_threads(plan, A.rows, [&](Offset /*thread*/, Index first, Index last, Index* places) {
-        for (Index row = first; row < last; ++row) multiply_row(row, places);
+    in_threads(plan, part.row_count(A.rows), [&](Offset /*thread*/, Index first, Index last, Index* places) {
+        for (Index row = first; row < last; ++row) multiply_row(part.first_row() + row, places);
     });
 }
 
@@ -131,23 +139,23 @@ ProductPlan::ProductPlan(const Stream& owner, Index rows, PatternRows A, Pattern
 }
 
 template <class T>
-void ProductPlan::multiply(const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C) {
+void ProductPlan::multiply(const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C, ProductPart part) {
 #ifdef HALOSOLVE_CUDA
-    if (stream.on_gpu()) return gpu::product_values(*this, A, B, C);
+    if (stream.on_gpu()) return gpu::product_values(*this, A, B, C, part);
 #endif
     const int shape = 100 * A.height + 10 * A.width + B.width;
-    if (shape == 111) return multiply_blocks<1, 1, 1>(*this, A, B, C);
+    if (shape == 111) return multiply_blocks<1, 1, 1>(*this, A, B, C, part);
     if constexpr (std::is_same_v<T, double>) {  // elasticity in three dimensions
-        if (shape == 333) return multiply_blocks<3, 3, 3>(*this, A, B, C);
-        if (shape == 336) return multiply_blocks<3, 3, 6>(*this, A, B, C);
-        if (shape == 636) return multiply_blocks<6, 3, 6>(*this, A, B, C);
-        if (shape == 666) return multiply_blocks<6, 6, 6>(*this, A, B, C);
+        if (shape == 333) return multiply_blocks<3, 3, 3>(*this, A, B, C, part);
+        if (shape == 336) return multiply_blocks<3, 3, 6>(*this, A, B, C, part);
+        if (shape == 636) return multiply_blocks<6, 3, 6>(*this, A, B, C, part);
+        if (shape == 666) return multiply_blocks<6, 6, 6>(*this, A, B, C, part);
     }
-    multiply_blocks<0, 0, 0>(*this, A, B, C);
+    multiply_blocks<0, 0, 0>(*this, A, B, C, part);
 }
 
 #define INSTANTIATE(T) \
-    template void ProductPlan::multiply(const BlockRows<T>&, const RightFactor<T>&, const BlockRows<T>&);
+    template void ProductPlan::multiply(const BlockRows<T>&, const RightFactor<T>&, const BlockRows<T>&, ProductPart);
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve

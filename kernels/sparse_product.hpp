@@ -22,25 +22,44 @@ struct RightFactor {
     }
 };
 
+// Some of a product: the rows first <= i < last, or with `adds` only the terms from those rows of B, added to C.
+struct ProductPart {
+    Index first, last;
+    bool adds = false;
+
+    HALOSOLVE_HD Index first_row() const { return adds ? 0 : first; }
+    HALOSOLVE_HD Index row_count(Index all) const { return adds ? all : last - first; }
+
+    // Narrows the entries begin <= e < end of a row of A to those that count.
+    HALOSOLVE_HD void narrow(const Index* indices, Offset& begin, Offset& end) const {
+        if (!adds || begin == end) return;
+        const Index low = indices[begin], high = indices[end - 1], length = static_cast<Index>(end - begin);
+        if (high >= last) end = begin + (low >= last ? 0 : find_column(indices + begin, length, last));
+        if (low < first) begin += high < first ? length : find_column(indices + begin, length, first);
+    }
+};
+
 // The pattern of a product, and what its values need besides.
 struct ProductPlan {
     // A's rows are in any order, and B's do not descend. C has the columns first <= j < last, ascending in each row.
     ProductPlan(const Stream& owner, Index rows, PatternRows A, PatternRows B, Index first, Index last, CsrPattern& C);
 
-    // Each value of C is summed in the order of A's row. It does not allocate.
+    // Each value of C is summed in the order of A's row. It does not allocate. An A whose terms are added has no sliced
+    // part.
     template <class T>
-    void multiply(const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C);
+    void multiply(const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C, ProductPart part);
 
     Stream stream;
     Index first_column, columns;
-    Offset entries = 0;     // of C
-    Buffer<Index> marks;    // on the CPU: a number for each thread and column
+    Offset entries = 0;   // of C
+    Buffer<Index> marks;  // on the CPU: a number for each thread and column
 };
 
 namespace gpu {
 void product_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B, CsrPattern& C);
 template <class T>
-void product_values(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C);
+void product_values(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C,
+                    ProductPart part);
 }  // namespace gpu
 
 }  // namespace halosolve

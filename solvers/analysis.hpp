@@ -23,6 +23,7 @@ struct Analysis {
     double spread = 1;       // of the rows' scales: the highest of `largest` over the lowest that is not 0
     bool hermitian = false;  // <v, A u> = <A v, u> to six digits, for random u and v
     bool one_sign = false;   // the diagonal does not rule out that A is definite
+    bool damped = false;     // every row sums to over 3% of its diagonal, as with a short time step
     std::optional<GlobalIndex> non_finite_row, zero_diagonal_row;  // the first
 };
 

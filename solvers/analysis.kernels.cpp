@@ -66,6 +66,18 @@ bool is_hermitian(const LinearMap<T>& A, Analysis<T>& analysis) {
     return magnitude(forms[0].wy - conjugate(forms[1].wy)) <= 1e-6 * std::sqrt(forms[0].yy + forms[1].yy);
 }
 
+template <class T>
+struct CountUndamped {
+    HALOSOLVE_HD Offset operator()(T sum, T diagonal) const { return real_part(sum / diagonal) > 0.03 ? 0 : 1; }
+};
+
+template <class T>
+bool is_damped(const LinearMap<T>& A, Analysis<T>& analysis) {
+    fill(analysis.x, 1);
+    A.apply(analysis.x, analysis.y);
+    return elementwise(CountUndamped<T>{}, in(analysis.y), in(analysis.diagonal)) == 0;
+}
+
 std::optional<GlobalIndex> row_of(First first) { return first.found() ? std::optional(first.index) : std::nullopt; }
 
 }  // namespace
@@ -90,6 +102,7 @@ void Analysis<T>::update(const LinearMap<T>& A) {
     zero_diagonal_row = A.matrix() ? row_of(found.zero_diagonal) : std::nullopt;
     one_sign = !A.matrix() || !found.not_positive.found() || !found.not_negative.found();
     hermitian = A.square() && is_hermitian(A, *this);
+    damped = !is_complex<T> && A.matrix() && A.square() && is_damped(A, *this);
 }
 
 #define INSTANTIATE(T) template struct Analysis<T>;

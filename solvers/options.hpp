@@ -34,7 +34,7 @@ struct Options {
     int block_size = 0;
     int overlap = 0;
     std::string ordering = "auto";
-    double strength = 0.25;
+    double strength = 0.27;  // above the 1/4 of the diagonal neighbours in stretched linear elements
     int sweeps = 0;
     std::string reuse = "auto";
     std::string direct = "auto";

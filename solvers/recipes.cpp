@@ -25,12 +25,16 @@ public:
             facts_.hermitian ? choose_for_hermitian() : choose_for_general();
         }
         if (options_.method == "auto") be_patient(recipes_.back());
-        if (wants_mixed_precision()) {
-            recipes_.insert(recipes_.begin(), recipes_.front());
-            recipes_[0].precision = "mixed";
-            recipes_[0].needs_definite = traits_of(recipes_[0].method).hermitian;
-            if (!recipes_[0].patience) recipes_[0].patience = per_root_of_rows(8, 400, 5000);
-            recipes_[1].reason = "float did not get there";
+        // Multigrid's hierarchy is in float anyway.
+        const auto first = std::find_if(recipes_.begin(), recipes_.end(),
+                                        [](const Recipe& recipe) { return recipe.precond != "amg"; });
+        if (first != recipes_.end() && wants_mixed_precision(*first)) {
+            Recipe mixed = *first;
+            mixed.precision = "mixed";
+            mixed.needs_definite = traits_of(mixed.method).hermitian;
+            if (!mixed.patience) mixed.patience = per_root_of_rows(8, 400, 5000);
+            first->reason = "float did not get there";
+            recipes_.insert(first, std::move(mixed));
         }
         return std::move(recipes_);
     }
@@ -86,6 +90,7 @@ private:
         // What auto falls back on should not lose its strength to the partition.
         if (chosen && options_.precond == "auto" && facts_.ranks > 1) recipe.overlap = std::max(recipe.overlap, 2);
         recipe.scale_rows = chosen && may_scale_rows(recipe);
+        recipe.symmetric_multigrid = precond == "amg" && facts_.hermitian;
         recipe.needs_definite = chosen && hermitian && method != "minres";
         if (chosen) {
             recipe.limit = std::max<Offset>(5000, options_.max_iters / 4);
@@ -145,26 +150,29 @@ private:
 
     std::string symmetry() const { return facts_.is_complex ? "Hermitian" : "symmetric"; }
 
-    // Below this size Jacobi has finished before a hierarchy is set up.
-    bool suits_multigrid() const { return !facts_.is_complex && !facts_.zero_diagonal_row && facts_.rows >= 10000; }
+    // On a small or a damped matrix Jacobi has finished before a hierarchy is set up.
+    void add_multigrid_if_it_suits(const std::string& method, const std::string& reason) {
+        if (facts_.is_complex || facts_.zero_diagonal_row || facts_.rows < 10000) return;
+        if (facts_.damped) add(method, "jacobi", "every row sums to a fair share of its diagonal").limit = 200;
+        add_multigrid(method, reason);
+    }
 
-    // It gains a factor of two in every few iterations, or it is the wrong tool.
     void add_multigrid(const std::string& method, const std::string& reason) {
         Recipe& recipe = add(method, "amg", reason);
-        recipe.patience = 100;
-        recipe.limit = 1000;
+        if (method == "cg") return;
+        recipe.patience = 50;
         if (!recipe.scale_rows) return;
         // Scaling the rows would spoil a conservative scheme, whose columns sum to zero.
         Recipe scaled = recipe;
         recipe.scale_rows = false;
-        recipe.patience = 30;
+        recipe.patience = 15;
         scaled.reason = "the rows differ in scale";
         recipes_.push_back(scaled);
     }
 
     void choose_for_hermitian() {
         if (facts_.one_sign) {
-            if (suits_multigrid()) add_multigrid("cg", "the matrix is large and symmetric, with a diagonal of one sign");
+            add_multigrid_if_it_suits("cg", "the matrix is large and symmetric, with a diagonal of one sign");
             add("cg", "jacobi", "the matrix is " + symmetry() + ", with a diagonal of one sign");
             add_direct("it is small enough to factorise");
             be_patient(add("cg", "ic", "an incomplete factorisation is sturdier than Jacobi"));
@@ -179,7 +187,7 @@ private:
 
     void choose_for_general() {
         add_direct_if_hopeless();
-        if (suits_multigrid()) add_multigrid("bicgstab", "the matrix is large, and not symmetric");
+        add_multigrid_if_it_suits("bicgstab", "the matrix is large, and not symmetric");
         add("bicgstab", "jacobi", "the matrix is not " + symmetry());
         add_direct("it is small enough to factorise");
         add("bicgstab", "ilu", "an incomplete factorisation is sturdier than Jacobi");
@@ -213,10 +221,8 @@ private:
 
     // By itself only for CG, where reliable updates lose nothing, and where bytes outweigh the extra waits for the
     // host.
-    bool wants_mixed_precision() const {
-        const Recipe& first = recipes_.front();
+    bool wants_mixed_precision(const Recipe& first) const {
         if (!facts_.is_double || !facts_.stored || facts_.own_preconditioner || first.method == "lsqr") return false;
-        if (first.precond == "amg") return false;  // its hierarchy is in float anyway
         if (options_.precision != "auto") return options_.precision == "mixed";
         return options_.method == "auto" && first.method == "cg" && first.precond == "jacobi" &&
                facts_.nonzeros / facts_.ranks >= 10'000'000;

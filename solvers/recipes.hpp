@@ -15,7 +15,7 @@ struct Facts {
     Offset nonzeros;  // 0 for an operator
     int ranks, scalar_bytes;
     bool stored, is_double, is_complex;
-    bool hermitian, one_sign;
+    bool hermitian, one_sign, damped;
     double spread;
     std::optional<GlobalIndex> zero_diagonal_row;
     bool own_preconditioner, preconditioner_varies;  // the user's
@@ -24,6 +24,7 @@ struct Facts {
 struct Recipe : Plan {
     int restart = 0, overlap = 0;
     bool scale_rows = false;
+    bool symmetric_multigrid = false;
     bool needs_definite = false;    // give up on finding that A is not
     bool until_plain_test = false;  // give up once only the row-scaled test is left to pass
     // Give up after `limit` iterations, or after `patience` in which the residual has not fallen by the factor `gain`.
@@ -32,7 +33,8 @@ struct Recipe : Plan {
 
     bool same_work(const Recipe& other) const {
         return method == other.method && precond == other.precond && precision == other.precision &&
-               restart == other.restart && scale_rows == other.scale_rows;
+               restart == other.restart && scale_rows == other.scale_rows &&
+               symmetric_multigrid == other.symmetric_multigrid;
     }
 };
 

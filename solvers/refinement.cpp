@@ -84,7 +84,8 @@ Status Refinement<T>::run_passes(Attempt<T>& attempt, const Recipe& recipe, Offs
         if (end.stop == Stop::least_squares && is_least_squares_solution()) return Status::least_squares;
         if (watcher_.verdict()) return *watcher_.verdict();
         if (end.stop == Stop::indefinite) {
-            found_indefinite_ = recipe.precision != "mixed";  // rounding to float alone can make it so
+            // Rounding to float alone can make it so, and so can a smoother that overshoots.
+            found_indefinite_ = recipe.precision != "mixed" && recipe.precond != "amg";
             return Status::breakdown;
         }
         if (iterations >= limit) {

@@ -25,8 +25,7 @@ struct Norms {
 template <class T>
 class Residual {
 public:
-    Residual(const LinearMap<T>& A, Analysis<T>& analysis)
-        : A_(A), analysis_(analysis), r_(A.rows()), sizes_(A.rows()) {}
+    Residual(const LinearMap<T>& A, Analysis<T>& analysis) : A_(A), analysis_(analysis), r_(A.rows()) {}
 
     Norms norms_of(const Vector<T>& v) const;
     // r <- b - A x
@@ -48,7 +47,6 @@ private:
     const LinearMap<T>& A_;
     Analysis<T>& analysis_;
     Vector<Wide<T>> r_;
-    Vector<Real<T>> sizes_;
     std::optional<Vector<Real<T>>> columns_;
     double smallest_column_ = 0;
 };

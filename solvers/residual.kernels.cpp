@@ -86,8 +86,9 @@ Norms Residual<T>::update(const Vector<T>& b, const Vector<T>& x) {
 template <class T>
 Norms Residual<T>::rounding_scale(const Vector<T>& b, const Vector<T>& x) {
     const Matrix<T>* A = A_.matrix();
-    if (A) multiply_magnitudes(*A, x, sizes_);
-    return norms_from(elementwise(MeasureRounding<T>{A ? 1 : abs_max(x)}, in(b), in(A ? sizes_ : analysis_.largest),
+    auto sizes = Vector<Real<T>>::wrap(A_.rows(), reinterpret_cast<Real<T>*>(analysis_.y.data()));
+    if (A) multiply_magnitudes(*A, x, sizes);
+    return norms_from(elementwise(MeasureRounding<T>{A ? 1 : abs_max(x)}, in(b), in(A ? sizes : analysis_.largest),
                                   in(analysis_.largest)));
 }
 

@@ -31,6 +31,7 @@ void ReusePolicy::did(Reuse reuse) {
     fresh_rate_.reset();
     if (reuse != Reuse::rebuild) return;
     lost_to_patterns_ = 0;
+    fell_short_when_new_ = false;
     built_rate_.reset();
 }
 
@@ -51,6 +52,11 @@ std::optional<Offset> ReusePolicy::patience(double decades) const {
     return std::llround(rate * decades + (kept ? refresh_cost : rebuild_cost));
 }
 
-void ReusePolicy::gave_up() { lost_to_values_ = refresh_cost; }
+void ReusePolicy::fell_short() {
+    lost_to_values_ = refresh_cost;
+    // Where a new hierarchy falls short too, as under a low max-iters, there is nothing to gain from another.
+    if (last_ == Reuse::refresh && (built_rate_ || !fell_short_when_new_)) lost_to_patterns_ = rebuild_cost;
+    if (last_ == Reuse::rebuild) fell_short_when_new_ = true;
+}
 
 }  // namespace halosolve

@@ -18,17 +18,18 @@ public:
     // Notes a solve that cut the residual by that many powers of ten.
     void observe(Offset iterations, double decades);
 
-    // For a hierarchy that was not built for these values: after how many iterations to stop and renew it, and how.
+    // Notes one that ended unconverged. The next choice is then a more thorough renewal than the last.
+    void fell_short();
+
+    // For a hierarchy that was not built for these values: after how many iterations to stop and renew it.
     std::optional<Offset> patience(double decades) const;
-    Reuse renewal() const { return last_ == Reuse::keep ? Reuse::refresh : Reuse::rebuild; }
-    // Notes that the patience ran out.
-    void gave_up();
 
 private:
     Reuse last_ = Reuse::rebuild;
     // Iterations for each power of ten, in the first solve after the last rebuild, and after that or a refresh.
     std::optional<double> built_rate_, fresh_rate_;
     double lost_to_values_ = 0, lost_to_patterns_ = 0;
+    bool fell_short_when_new_ = false;
     // Where keeping fails at once, it is tried again only after 1, 2, 4, ... refreshes.
     int times_kept_ = 0, refreshes_due_ = 0, backoff_ = 0;
 };

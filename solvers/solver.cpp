@@ -54,6 +54,7 @@ Facts analyze(SolverState<T>& state, const Operator<T>* preconditioner) {
             .is_complex = is_complex<T>,
             .hermitian = analysis.hermitian,
             .one_sign = analysis.one_sign,
+            .damped = analysis.damped,
             .spread = analysis.spread,
             .zero_diagonal_row = analysis.zero_diagonal_row,
             .own_preconditioner = preconditioner != nullptr,
@@ -103,7 +104,8 @@ public:
         A.columns().require(x.partition(), "x", "columns of the matrix");
         if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
             bad_input_everywhere("b and x are the same vector");
-        if (version_ != version() || generation_ != generation()) refresh(choose_reuse(), state_->options.reuse != "auto");
+        if (version_ != version() || generation_ != generation())
+            refresh(choose_reuse(), state_->options.reuse != "auto");
 
         Report report;
         static_cast<Plan&>(report) = plan();
@@ -188,7 +190,8 @@ private:
         if (k != current_) attempt_.reset();
         try {
             if (!attempt_) {
-                attempt_ = Attempt<T>::make(recipes_[k], state_->A, state_->analysis, state_->near_null_space, preconditioner_, state_->options);
+                attempt_ = Attempt<T>::make(recipes_[k], state_->A, state_->analysis, state_->near_null_space,
+                                            preconditioner_, state_->options);
                 policy_.did(Reuse::rebuild);
                 kept_ = false;
             } else if (new_values) {
@@ -205,8 +208,7 @@ private:
     }
 
     std::optional<Error> renew_multigrid(std::vector<AttemptReport>& notes) {
-        const Reuse renewal = policy_.renewal();
-        policy_.gave_up();
+        const Reuse renewal = kept_ ? Reuse::refresh : Reuse::rebuild;
         policy_.did(renewal);
         kept_ = false;
         rebuilt_ = renewal == Reuse::rebuild;
@@ -288,14 +290,18 @@ private:
                 report.setup_seconds += time_seconds(context_, [&] { error = prepare(k, false, report.attempts); });
             while (attempt_) {
                 // A multigrid from earlier values gets only so long, and is then renewed.
-                const std::optional<Offset> patience = uses_multigrid() && !forced_ ? policy_.patience(refinement.decades_left()) : std::nullopt;
+                const std::optional<Offset> patience =
+                    uses_multigrid() && !forced_ ? policy_.patience(refinement.decades_left()) : std::nullopt;
                 Recipe limited = recipe;
                 if (patience) limited.limit = patience;
                 const Offset before = report.iterations;
                 const double gained = refinement.decades_gained();
-                report.setup_seconds += std::exchange(running, time_seconds(context_, [&] { status = refinement.run(*attempt_, limited); }));
+                report.setup_seconds += std::exchange(
+                    running, time_seconds(context_, [&] { status = refinement.run(*attempt_, limited); }));
                 report.attempts.push_back({recipe, report.iterations - before, to_string(*status)});
-                if (*status == Status::converged) policy_.observe(report.iterations - before, refinement.decades_gained() - gained);
+                const bool fell_short = worth_going_on(*status) || *status == Status::max_seconds;
+                fell_short ? policy_.fell_short()
+                           : policy_.observe(report.iterations - before, refinement.decades_gained() - gained);
                 if (!patience || !worth_going_on(*status) || report.iterations >= state_->options.max_iters) break;
                 report.attempts.back().outcome = "out of date";
                 report.setup_seconds += time_seconds(context_, [&] { error = renew_multigrid(report.attempts); });
@@ -326,7 +332,7 @@ private:
     std::size_t current_ = 0;
     ReusePolicy policy_;
     bool rebuilt_ = false, kept_ = false;
-    bool forced_ = false;  // the caller chose what became of the preconditioner
+    bool forced_ = false;                  // the caller chose what became of the preconditioner
     int generation_ = 0;                   // of the matrix
     std::unique_ptr<Attempt<T>> attempt_;  // of the current recipe, if it is set up
     std::vector<AttemptReport> not_set_up_;

@@ -34,8 +34,12 @@ struct BlockMatrix {
 
     // Kernels may write the values through it.
     BlockRows<T> view() const {
-        return {rows.local_size(), height, width, {pattern.offsets.data(), pattern.indices.data()},
-                const_cast<T*>(values.data()), owned};
+        return {rows.local_size(),
+                height,
+                width,
+                {pattern.offsets.data(), pattern.indices.data()},
+                const_cast<T*>(values.data()),
+                owned};
     }
     // All of the pattern as plain rows, in `copy` if it is not so already.
     PatternRows plain_pattern(CsrPattern& copy) const;
@@ -80,24 +84,50 @@ private:
     std::optional<BlockMatrix<T>> result_;
 };
 
+template <class T>
+class TripleProduct;
+
 // A B, for a B that has no sliced part.
 template <class T>
 class BlockProduct {
 public:
-    BlockProduct(const BlockMatrix<T>& A, const BlockMatrix<T>& B);
+    // Without `with_values` the result is only a pattern.
+    BlockProduct(const BlockMatrix<T>& A, const BlockMatrix<T>& B, bool with_values = true);
     void refresh();
     const BlockMatrix<T>& result() const { return *result_; }
 
 private:
+    friend class TripleProduct<T>;
     Numbering fetch_rows();
     PatternRows right_pattern() const;
+    // B's blocks, with its own at `values` and the others just fetched.
+    RightFactor<T> right_factor(const T* values, const T* arrived) const;
+    RightFactor<T> fetch_factor();
 
     const BlockMatrix<T>&A_, &B_;
     CsrPattern extended_;  // on several ranks: B's rows and those of A's ghosts, in order, with the result's codes
     Offset entries_below_ = 0;
-    std::optional<HaloExchange<T>> exchange_;
+    std::shared_ptr<const HaloPlan> entry_plan_;
+    std::optional<Shipment<T>> shipment_;
     std::optional<ProductPlan> plan_;
     std::optional<BlockMatrix<T>> result_;
+};
+
+// R A P. The values of A P, which would take more memory than the rest, exist only for some rows at a time.
+template <class T>
+class TripleProduct {
+public:
+    TripleProduct(const BlockMatrix<T>& R, const BlockMatrix<T>& A, const BlockMatrix<T>& P);
+    void refresh();
+    // Frees what only refresh() needs. The factors may then go too.
+    void freeze();
+    const BlockMatrix<T>& result() const { return RAP_.result(); }
+
+private:
+    BlockProduct<T> AP_, RAP_;
+    std::vector<Index> rows_;  // where each window of A P begins, then the end
+    std::vector<Offset> entries_;
+    Buffer<T> window_;
 };
 
 }  // namespace halosolve

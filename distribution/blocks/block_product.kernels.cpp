@@ -1,4 +1,6 @@
 // Each rank fetches the rows of B that its ghost columns of A stand for, and multiplies locally.
+#include <algorithm>
+
 #include <halosolve/distribution/blocks/block_matrix.hpp>
 #include <halosolve/distribution/row_exchange.hpp>
 #include <halosolve/kernels/for_each.hpp>
@@ -18,6 +20,27 @@ struct JoinOffsets {
     }
 };
 
+// Copies the blocks that other ranks need, if they are among the entries first <= e < last.
+template <class T>
+struct PackBlock {
+    const Index* boundary;
+    const T* values;
+    Offset first, last, area;
+    T* outgoing;
+
+    HALOSOLVE_HD void operator()(Offset v) const {
+        const Offset e = boundary[v / area];
+        if (e >= first && e < last) outgoing[v] = values[e * area + v % area];
+    }
+};
+
+template <class T>
+void pack_blocks(const HaloPlan& plan, const T* values, Offset first, Offset last, int area, Shipment<T>& shipment) {
+    const View<T> outgoing = shipment.outgoing();
+    for_each(outgoing.stream(), outgoing.size(),
+             PackBlock<T>{plan.boundary().data(), values, first, last, area, outgoing.data()});
+}
+
 }  // namespace
 
 // Returns a numbering that has the columns of all those rows.
@@ -29,7 +52,8 @@ Numbering BlockProduct<T>::fetch_rows() {
     const RowExchange fetched(B_.rows, {B_.pattern.offsets, own_columns}, A_.columns.ghosts());
     own_columns = {};
     return communicator.agree([&] {
-        exchange_.emplace(fetched.entry_plan, B_.area());
+        entry_plan_ = fetched.entry_plan;
+        shipment_.emplace(stream, entry_plan_->route().widened(B_.area()));
         std::vector<GlobalIndex> ghosts = B_.columns.ghosts();
         ghosts.insert(ghosts.end(), fetched.columns.begin(), fetched.columns.end());
         Numbering columns(B_.columns.owners(), std::move(ghosts));
@@ -52,36 +76,98 @@ Numbering BlockProduct<T>::fetch_rows() {
 
 template <class T>
 PatternRows BlockProduct<T>::right_pattern() const {
-    if (!exchange_) return B_.view().pattern;
+    if (!shipment_) return B_.view().pattern;
     return {extended_.offsets.data() - A_.columns.first(), extended_.indices.data() + entries_below_};
 }
 
 template <class T>
-BlockProduct<T>::BlockProduct(const BlockMatrix<T>& A, const BlockMatrix<T>& B) : A_(A), B_(B) {
+BlockProduct<T>::BlockProduct(const BlockMatrix<T>& A, const BlockMatrix<T>& B, bool with_values) : A_(A), B_(B) {
     const Numbering all = A.context().ranks() > 1 ? fetch_rows() : B.columns;
     A.context().communicator().agree([&] {
         const Stream& stream = A.context().stream();
         CsrPattern pattern, copy;
-        plan_.emplace(stream, A.rows.local_size(), A.plain_pattern(copy), right_pattern(), all.first(), all.last(), pattern);
+        plan_.emplace(stream, A.rows.local_size(), A.plain_pattern(copy), right_pattern(), all.first(), all.last(),
+                      pattern);
         copy = {};
         const Numbering used = all.used_by(pattern.indices);
         all.translate(pattern.indices, used, pattern.indices.data());
         all.translate(extended_.indices, used, extended_.indices.data());
-        Buffer<T> values(stream, plan_->entries * A.height * B.width);
+        Buffer<T> values(stream, with_values ? plan_->entries * A.height * B.width : 0);
         result_.emplace(BlockMatrix<T>{A.rows, used, A.height, B.width, std::move(pattern), std::move(values)});
     });
 }
 
 template <class T>
-void BlockProduct<T>::refresh() {
-    if (exchange_) exchange_->start(B_.values);
-    const T* arrived = exchange_ ? exchange_->finish().data() : nullptr;
-    const double mean_row = exchange_ ? static_cast<double>(extended_.indices.size()) / static_cast<double>(extended_.offsets.size())
-                                      : static_cast<double>(B_.entries()) / (B_.rows.local_size() + 1);
-    plan_->multiply(A_.view(), {right_pattern(), B_.values.data(), arrived, B_.entries(), entries_below_, B_.width, mean_row},
-                    result_->view());
+RightFactor<T> BlockProduct<T>::right_factor(const T* values, const T* arrived) const {
+    const CsrPattern& rows = shipment_ ? extended_ : B_.pattern;
+    const double mean_row = static_cast<double>(rows.indices.size()) / static_cast<double>(rows.offsets.size());
+    return {right_pattern(), values, arrived, B_.entries(), entries_below_, B_.width, mean_row};
 }
 
+template <class T>
+RightFactor<T> BlockProduct<T>::fetch_factor() {
+    if (!shipment_) return right_factor(B_.values.data(), nullptr);
+    pack_blocks(*entry_plan_, B_.values.data(), 0, B_.entries(), B_.area(), *shipment_);
+    shipment_->start();
+    return right_factor(B_.values.data(), shipment_->finish().data());
+}
+
+template <class T>
+void BlockProduct<T>::refresh() {
+    plan_->multiply(A_.view(), fetch_factor(), result_->view(), {0, A_.rows.local_size()});
+}
+
+template <class T>
+TripleProduct<T>::TripleProduct(const BlockMatrix<T>& R, const BlockMatrix<T>& A, const BlockMatrix<T>& P)
+    : AP_(A, P, false), RAP_(R, AP_.result()), rows_{0}, entries_{0} {
+    A.context().communicator().agree([&] {
+        const BlockMatrix<T>& AP = AP_.result();
+        const Offset windows = std::clamp<Offset>(AP.entries() * AP.area() / 200000, 1, 6), rows = A.rows.local_size();
+        Offset largest = 0;
+        for (Offset k = 1; k <= windows; ++k) {
+            rows_.push_back(static_cast<Index>(std::min(rows, round_up(rows * k / windows, warp_size))));
+            entries_.push_back(k == windows ? AP.entries() : AP.pattern.offsets.at(rows_[k]));
+            largest = std::max(largest, entries_[k] - entries_[k - 1]);
+        }
+        window_ = Buffer<T>(A.context().stream(), largest * AP.area());
+    });
+}
+
+// Each value is summed over the rank's own rows of A P in their order, and then over those of other ranks.
+template <class T>
+void TripleProduct<T>::refresh() {
+    const RightFactor<T> P = AP_.fetch_factor();
+    const BlockRows<T> R = RAP_.A_.view(), coarse = result().view();
+    BlockRows<T> AP = AP_.result().view();
+    RAP_.result_->values.clear();
+    for (std::size_t k = 0; k + 1 < rows_.size(); ++k) {
+        AP.values = window_.data() - entries_[k] * AP.area();
+        AP_.plan_->multiply(AP_.A_.view(), P, AP, {rows_[k], rows_[k + 1]});
+        RAP_.plan_->multiply(R, RAP_.right_factor(AP.values, nullptr), coarse, {rows_[k], rows_[k + 1], true});
+        if (RAP_.shipment_)
+            pack_blocks(*RAP_.entry_plan_, AP.values, entries_[k], entries_[k + 1], AP.area(), *RAP_.shipment_);
+    }
+    if (!RAP_.shipment_) return;
+    RAP_.shipment_->start();
+    const RightFactor<T> fetched = RAP_.right_factor(nullptr, RAP_.shipment_->finish().data());
+    const Numbering& columns = RAP_.A_.columns;
+    RAP_.plan_->multiply(R, fetched, coarse, {columns.first(), 0, true});
+    RAP_.plan_->multiply(R, fetched, coarse, {columns.owned(), columns.last(), true});
+}
+
+template <class T>
+void TripleProduct<T>::freeze() {
+    window_ = {};
+    AP_.result_.reset();
+    for (BlockProduct<T>* product : {&AP_, &RAP_}) {
+        product->extended_ = {};
+        product->entry_plan_.reset();
+        product->shipment_.reset();
+        product->plan_.reset();
+    }
+}
+
+template class TripleProduct<double>;
 #define INSTANTIATE(T) template class BlockProduct<T>;
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 

@@ -17,8 +17,8 @@ struct Neighbors {
     // Calls visit(j, coupling) for the entries of node i, its diagonal too.
     template <class Visit>
     HALOSOLVE_HD void for_node(Index i, Visit visit) const {
-        const double sign = coupling.sign(i);
         for (int side = 0; side < (transpose.rows > 0 ? 2 : 1); ++side) {
+            const double sign = coupling.sign(i) * (side == 0 && coupling.weights ? coupling.weights[i] : 1);
             const Ghosted<Index>& known = side == 0 ? codes : transpose_codes;
             (side == 0 ? A : transpose).for_row(i, [&](Index j, const double* block) {
                 visit(known.ghosts && (j < 0 || j >= A.rows) ? known[j] : j, coupling(sign, block, A.width));
@@ -132,8 +132,8 @@ struct Contest {
     }
 };
 
-// A new root tells the nodes within two steps at once, which halves the rounds. Those across a rank's border find out in
-// the next round. Threads that write to one place write the same.
+// A new root tells the nodes within two steps at once, which halves the rounds. Those across a rank's border find out
+// in the next round. Threads that write to one place write the same.
 struct Announce {
     PatternRows graph;
     Index nodes;
@@ -225,7 +225,9 @@ struct TakeNumber {
     const Index* roots;
     Ghosted<GlobalIndex> numbers;
     GlobalIndex* of_node;
-    HALOSOLVE_HD void operator()(Offset i) const { of_node[i] = roots[i] == Numbering::no_code ? -1 : numbers[roots[i]]; }
+    HALOSOLVE_HD void operator()(Offset i) const {
+        of_node[i] = roots[i] == Numbering::no_code ? -1 : numbers[roots[i]];
+    }
 };
 
 Buffer<Index> ghost_codes(const Numbering& from, const Numbering& to) {
@@ -282,7 +284,8 @@ Aggregates aggregate(const Blocks& A, const Blocks* transpose, Coupling coupling
     for_each(stream, n, FindLargest{neighbors, largest.data()});
     const Strong strong{neighbors, largest_exchange.fetch(largest), strength};
     communicator.agree([&] {
-        strong_graph.indices = {stream, for_each(stream, n, CountStrong{strong, first, strong_graph.offsets.data(), keys.data()})};
+        strong_graph.indices = {
+            stream, for_each(stream, n, CountStrong{strong, first, strong_graph.offsets.data(), keys.data()})};
         counts_to_offsets(strong_graph.offsets);
         for_each(stream, n, ListStrong{strong, strong_graph.offsets.data(), strong_graph.indices.data()});
     });

@@ -1,9 +1,15 @@
 #include <halosolve/kernels/sums.hpp>
 #include <halosolve/solvers/amg/coarsening.hpp>
 #include <halosolve/solvers/amg/coarsest.hpp>
+#include <halosolve/solvers/amg/row_weights.hpp>
 
 namespace halosolve::amg {
 namespace {
+
+// For a spectrum that ends at 2. Theory gives 2/3. More suits large aggregates, but not lines, nor a strong flow.
+double choose_omega(bool symmetric, GlobalIndex nodes, GlobalIndex aggregates) {
+    return symmetric && nodes > 6 * aggregates ? 0.85 : 2.0 / 3;
+}
 
 // Where ranks would have too few rows to be worth their messages, the first of each group of ranks takes the group's.
 // The numbering stays, and R A P is then simply computed there.
@@ -19,12 +25,16 @@ Partition gathered(const Partition& nodes, int size) {
 
 }  // namespace
 
-std::unique_ptr<Coarsening> Coarsening::make(const Blocks& A, const Scaling& scaling, const Modes& modes,  // NOLINT(misc-no-recursion)
+std::unique_ptr<Coarsening> Coarsening::make(const Blocks& A, const Scaling& scaling,
+                                             const Modes& modes,  // NOLINT(misc-no-recursion)
                                              CoarseningRules rules, Phases& phases) {
     std::optional<BlockTranspose<double>> transpose;
+    Buffer<double> weights;
     if (!rules.symmetric) {
         transpose.emplace(A).refresh();
         transpose->freeze();
+        if (rules.finest && rules.coupling.size == 0) weights = weigh_rows(transpose->result(), scaling);
+        rules.coupling.weights = weights.data();
         phases.end(Phase::transposes);
     }
     Aggregates aggregates = aggregate(A, transpose ? &transpose->result() : nullptr, rules.coupling, rules.strength);
@@ -35,16 +45,18 @@ std::unique_ptr<Coarsening> Coarsening::make(const Blocks& A, const Scaling& sca
 
     auto made = std::make_unique<Coarsening>();
     made->symmetric_ = rules.symmetric;
+    made->omega_ = choose_omega(rules.symmetric, A.rows.size(), count);
     if (transpose) {
         Interpolation Q(transpose->result(), aggregates, modes, rules.coupling, rules.widest);
-        Q.refresh(scaling);
+        Q.refresh(scaling, made->omega_, weights.data());
+        weights = {};
         transpose.reset();
         phases.end(Phase::interpolation);
         made->R_.emplace(Q.result()).refresh();
         made->R_->freeze();
         phases.end(Phase::transposes);
     }
-    made->P_.emplace(A, aggregates, modes, rules.coupling, rules.widest).refresh(scaling);
+    made->P_.emplace(A, aggregates, modes, rules.coupling, rules.widest).refresh(scaling, made->omega_);
     aggregates.of_node = {};
     phases.end(Phase::interpolation);
     if (rules.symmetric) {
@@ -52,7 +64,7 @@ std::unique_ptr<Coarsening> Coarsening::make(const Blocks& A, const Scaling& sca
         if (!rules.refreshes) made->R_->freeze();
         phases.end(Phase::transposes);
     }
-    made->RAP_.emplace(made->R(), made->AP_.emplace(A, made->P()).result());
+    made->RAP_.emplace(made->R(), A, made->P());
     phases.end(Phase::product_patterns);
 
     // Hubs can make a smoothed P fill the coarse matrix. One block in each row of P cannot.
@@ -62,21 +74,19 @@ std::unique_ptr<Coarsening> Coarsening::make(const Blocks& A, const Scaling& sca
         rules.widest = 1;
         return make(A, scaling, modes, rules, phases);
     }
-    made->AP_->refresh();
     made->RAP_->refresh();
-    if (!rules.refreshes) made->AP_.reset();
+    if (!rules.refreshes) made->RAP_->freeze();
     phases.end(Phase::product_values);
     return made;
 }
 
 void Coarsening::refresh(const Scaling& scaling, Phases& phases) {
-    P_->refresh(scaling);
+    P_->refresh(scaling, omega_);
     phases.end(Phase::interpolation);
     if (symmetric_) {
         R_->refresh();
         phases.end(Phase::transposes);
     }
-    AP_->refresh();
     RAP_->refresh();
     phases.end(Phase::product_values);
 }

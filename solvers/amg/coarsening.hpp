@@ -7,11 +7,11 @@
 namespace halosolve::amg {
 
 struct CoarseningRules {
-    bool symmetric;
+    bool symmetric, finest;
+    bool refreshes;  // otherwise what only refresh() needs is freed as early as can be
     Coupling coupling;
     double strength;
-    int widest;      // blocks in a row of P
-    bool refreshes;  // otherwise what only refresh() needs is freed as early as can be
+    int widest = widest_interpolation;  // blocks in a row of P
 };
 
 // R is Pᵀ for a symmetric A. Otherwise it is the transpose of the interpolation that Aᵀ would get, which leans
@@ -33,9 +33,10 @@ public:
 
 private:
     bool symmetric_ = true;
+    double omega_ = 0;
     std::optional<Interpolation> P_;
     std::optional<BlockTranspose<double>> R_;
-    std::optional<BlockProduct<double>> AP_, RAP_;
+    std::optional<TripleProduct<double>> RAP_;
 };
 
 }  // namespace halosolve::amg

@@ -10,6 +10,7 @@ namespace halosolve::amg {
 struct Coupling {
     int size = 0;  // 0 for the first kind
     const double* scales = nullptr;
+    const double* weights = nullptr;  // of A's rows, if they have any; see row_weights.hpp
 
     HALOSOLVE_HD double sign(Index i) const { return size == 0 && scales[i] < 0 ? -1 : 1; }
     HALOSOLVE_HD double operator()(double sign_of_row, const double* block, int width) const {

@@ -9,9 +9,12 @@
 
 namespace halosolve::amg {
 
+// The weights of Richardson steps that damp the upper part of (0, 2].
+std::vector<float> smoother_weights(int sweeps, bool symmetric);
+
 struct Level {
     // Allocates, and does not communicate. `rows` are scalar.
-    Level(const Partition& rows, const Blocks& matrix, ScalingKind kind, int sweeps);
+    Level(const Partition& rows, const Blocks& matrix, ScalingKind kind, std::vector<float> steps);
 
     Scaling scaling;
     std::vector<float> weights;  // of the smoother's steps
@@ -33,7 +36,7 @@ public:
     void apply(std::deque<Level>& levels, const Progress* running, const Vector<T>& r, Vector<T>& z) const;
 
 private:
-    Vector<float> weights_;  // g σ S
+    Vector<float> weights_;   // g σ S
     Buffer<double> unscale_;  // 1 / g²
 };
 

@@ -5,7 +5,6 @@
 #include <halosolve/distribution/matrix_rows.hpp>
 #include <halosolve/kernels/elementwise.hpp>
 #include <halosolve/solvers/amg/cycle.hpp>
-#include <halosolve/solvers/amg/knob.hpp>
 
 namespace halosolve::amg {
 namespace {
@@ -95,30 +94,40 @@ Sweep descend(std::deque<Level>& levels, std::size_t l, const Progress* running)
         multiply_rows(level.A->matrix(), *x.vector, combine(running, {&level.b, 1}, {}, -x.factor, residual));
         multiply_rows(level.R->matrix(), residual, combine(running, {}, {}, 1, coarse.b));
         if (coarse.exact) coarse.exact->solve(coarse.b, coarse.x);
-        const Vector<float>& correction = coarse.exact ? coarse.x : *run(coarse, descend(levels, l + 1, running)).vector;
+        const Vector<float>& correction =
+            coarse.exact ? coarse.x : *run(coarse, descend(levels, l + 1, running)).vector;
         multiply_rows(level.P->matrix(), correction, combine(running, x, {}, 1, residual));
         x = {&residual, 1};
     }
-    for (std::size_t k = level.weights.size() - 1; k > 0; --k) x = run(level, sweep(level, running, x, level.weights[k]));
+    for (std::size_t k = level.weights.size() - 1; k > 0; --k)
+        x = run(level, sweep(level, running, x, level.weights[k]));
     return sweep(level, running, x, level.weights[0]);
 }
 
 }  // namespace
 
-// The weights are the inverse roots of Chebyshev's polynomial for the upper part of (0, 2].
-Level::Level(const Partition& rows, const Blocks& matrix, ScalingKind kind, int sweeps)
-    : scaling(matrix, kind), b(rows), x(rows), t(rows) {
-    const double high = 2, low = high / (sweeps == 1 ? knob("LO1", 5) : knob("LO", 3) * sweeps);
+// They are the inverse roots of Chebyshev's polynomial. That grows fast off the real axis, so a nonsymmetric matrix
+// repeats the single step.
+std::vector<float> smoother_weights(int sweeps, bool symmetric) {
+    const int degree = symmetric ? sweeps : 1;
+    const double high = 2, low = high / (degree == 1 ? 5 : 4 * degree);
+    std::vector<float> weights(sweeps);
     for (int k = 0; k < sweeps; ++k) {
-        const double root = (high + low) / 2 + (high - low) / 2 * std::cos(std::numbers::pi * (k + 0.5) / sweeps);
-        weights.push_back(static_cast<float>(1 / root));
+        const double angle = std::numbers::pi * (k % degree + 0.5) / degree;
+        weights[k] = static_cast<float>(2 / (high + low + (high - low) * std::cos(angle)));
     }
+    return weights;
 }
 
+Level::Level(const Partition& rows, const Blocks& matrix, ScalingKind kind, std::vector<float> steps)
+    : scaling(matrix, kind), weights(std::move(steps)), b(rows), x(rows), t(rows) {}
+
 void Cycle::refresh(const Scaling& finest) {
-    const Vector<double> scales = Vector<double>::wrap(weights_.partition(), const_cast<double*>(finest.values().data()));
+    const Vector<double> scales =
+        Vector<double>::wrap(weights_.partition(), const_cast<double*>(finest.values().data()));
     const auto range = elementwise(MeasureScale{}, in(scales));
-    const double g = range[0].value > 0 ? std::sqrt(range[1].value) / std::sqrt(range[0].value) : 1, unscale = 1 / g / g;
+    const double g = range[0].value > 0 ? std::sqrt(range[1].value) / std::sqrt(range[0].value) : 1,
+                 unscale = 1 / g / g;
     elementwise(MakeWeight{g}, in(scales), out(weights_));
     unscale_.upload({&unscale, 1});
 }
@@ -127,7 +136,8 @@ template <class T>
 void Cycle::apply(std::deque<Level>& levels, const Progress* running, const Vector<T>& r, Vector<T>& z) const {
     elementwise(Enter<T>{{running}}, in(r), in(weights_), out(levels[0].b));
     const Sweep last = descend(levels, 0, running);
-    multiply_rows(levels[0].A->matrix(), *last.from.vector, Leave<T>{last.step, weights_.data(), unscale_.data(), z.data()});
+    multiply_rows(levels[0].A->matrix(), *last.from.vector,
+                  Leave<T>{last.step, weights_.data(), unscale_.data(), z.data()});
 }
 
 #define INSTANTIATE(T) \

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include <halosolve/solvers/amg/hierarchy.hpp>
-#include <halosolve/solvers/amg/knob.hpp>
 #include <halosolve/solvers/amg/near_null_space.hpp>
 #include <halosolve/solvers/spectrum.hpp>
 
@@ -9,6 +8,7 @@ namespace halosolve::amg {
 namespace {
 
 constexpr std::size_t most_levels = 25;
+constexpr int lanczos_steps = 8;
 
 }  // namespace
 
@@ -36,17 +36,21 @@ Hierarchy<T>::Hierarchy(const Matrix<T>& A, const std::vector<Vector<T>>& near_n
         if (levels_[l].exact) break;
 
         const bool constant = count == 1 && size == 1 && (!given || l > 0);
-        const CoarseningRules rules{settings_.symmetric,
-                                    {constant ? 0 : std::min(size, matrix(l).height), levels_[l].scaling.values().data()},
-                                    l > 0 ? knob("TH1", settings_.options.strength) : knob("TH", settings_.options.strength),
-                                    static_cast<int>(count > 1 ? knob("PMB", 4) : l == 0 ? knob("PM0", 3) : knob("PM", 4)), refreshes};
-        auto next = l + 1 < most_levels ? Coarsening::make(matrix(l), levels_[l].scaling, {count, modes_, given && l == 0}, rules, phases) : nullptr;
+        const Coupling coupling{constant ? 0 : std::min(size, matrix(l).height), levels_[l].scaling.values().data()};
+        // Smaller aggregates keep the coarse levels of a flow closer to an upwind scheme.
+        const double strength = std::min(1.0, settings_.options.strength * (l > 0 && !settings_.symmetric ? 1.3 : 1));
+        const CoarseningRules rules{settings_.symmetric, l == 0, refreshes, coupling, strength};
+        auto next = l + 1 < most_levels ? Coarsening::make(matrix(l), levels_[l].scaling,
+                                                           {count, modes_, given && l == 0}, rules, phases)
+                                        : nullptr;
         more = next ? 1 : 0;
         if (next) coarsenings_.push_back(std::move(next));
-        if (!estimates(l) && !coarsenings_.empty()) pack_level(l, phases);  // after the products, which set the peak of memory
+        if (!estimates(l) && !coarsenings_.empty())
+            pack_level(l, phases);  // after the products, which set the peak of memory
     }
     if (levels_.size() == 1) {
         levels_.clear();
+        cycle_.reset();
         jacobi_ = make_preconditioner<T>("jacobi", {A, settings_.options, settings_.symmetric});
     }
     if (!refreshes || jacobi_) {
@@ -65,15 +69,15 @@ void Hierarchy<T>::add_level(int modes) {
     const std::size_t l = levels_.size();
     const Blocks& A = matrix(l);
     const Communicator& communicator = A.context().communicator();
-    const ScalingKind kind = l > 0 && modes > 1                     ? ScalingKind::triangular
+    const ScalingKind kind = l > 0 && modes > 1                    ? ScalingKind::triangular
                              : settings_.symmetric && A.height > 1 ? ScalingKind::diagonal
                                                                    : ScalingKind::bounded;
-    const int chosen = static_cast<int>(l == 0 ? knob("G0", 1) : l == 1 ? knob("G1", settings_.symmetric ? 2 : 1) : knob("G2", settings_.symmetric ? 2 : 1));
-    const int sweeps = settings_.options.sweeps > 0 ? settings_.options.sweeps : chosen;
-    const Partition rows = l == 0 ? A_.rows() : Partition::from_local_size(A.context(), Offset{A.rows.local_size()} * A.height);
+    const int sweeps = settings_.options.sweeps > 0 ? settings_.options.sweeps : l > 0 && settings_.symmetric ? 2 : 1;
+    const Partition rows =
+        l == 0 ? A_.rows() : Partition::from_local_size(A.context(), Offset{A.rows.local_size()} * A.height);
     const bool exact = l > 0 && rows.size() <= largest_coarsest;
     communicator.agree([&] {
-        levels_.emplace_back(rows, A, kind, sweeps);
+        levels_.emplace_back(rows, A, kind, smoother_weights(sweeps, settings_.symmetric));
         if (exact) levels_[l].exact.emplace(A);
     });
     const auto totals = communicator.sum(Sums<Offset, 2>{{A.entries() * A.area(), rows.local_size() > 0 ? 1 : 0}});
@@ -91,7 +95,7 @@ template <class T>
 bool Hierarchy<T>::estimates(std::size_t l) const {
     if (levels_[l].exact) return false;
     return levels_[l].scaling.kind() != ScalingKind::bounded ||
-           (settings_.symmetric && l == 0 && A_.nonzeros() > knob("EST", 12) * A_.rows().size());
+           (settings_.symmetric && l == 0 && A_.nonzeros() > 12 * A_.rows().size());
 }
 
 template <class T>
@@ -113,11 +117,13 @@ void Hierarchy<T>::scale_level(std::size_t l, Phases& phases) {
     Level& level = levels_[l];
     const Blocks& A = matrix(l);
     Level* finer = l > 0 ? &levels_[l - 1] : nullptr;
-    level.scaling.refresh(A, finer ? &coarsenings_[l - 1]->R() : nullptr, finer ? finer->R->fetch(finer->scaling) : ScalingView{});
+    level.scaling.refresh(A, finer ? &coarsenings_[l - 1]->R() : nullptr,
+                          finer ? finer->R->fetch(finer->scaling) : ScalingView{});
     phases.end(Phase::smoothers);
     if (estimates(l)) {
         pack_level(l, phases);
-        const double far = estimate_spectrum<float>(level.A->matrix(), nullptr, static_cast<int>(knob("LS", 8)), {&level.b, &level.x, &level.t}).far;
+        const double far =
+            estimate_spectrum<float>(level.A->matrix(), nullptr, lanczos_steps, {&level.b, &level.x, &level.t}).far;
         const bool usable = far > 1 && (far < 2 || level.scaling.kind() != ScalingKind::bounded);
         if (usable) {
             level.scaling.multiply(std::sqrt(2 / far));
@@ -163,7 +169,8 @@ void Hierarchy<T>::describe(Report& report) const {
     report.levels = sizes_;
     report.operator_complexity = 0;
     for (const LevelReport& level : sizes_)
-        report.operator_complexity += static_cast<double>(level.nonzeros) / static_cast<double>(std::max<Offset>(1, A_.nonzeros()));
+        report.operator_complexity +=
+            static_cast<double>(level.nonzeros) / static_cast<double>(std::max<Offset>(1, A_.nonzeros()));
     report.preconditioner_bytes = bytes_;
     report.phases = times_;
 }

@@ -23,6 +23,7 @@ public:
     void refresh() override;
     void apply(const Vector<T>& r, Vector<T>& z) override { apply_while(nullptr, r, z); }
     void apply_while(const Progress* running, const Vector<T>& r, Vector<T>& z) override;
+    const Vector<T>* inverse_diagonal() const override { return jacobi_ ? jacobi_->inverse_diagonal() : nullptr; }
     bool capturable() const override { return true; }
     void describe(Report& report) const override;
 

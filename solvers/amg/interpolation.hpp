@@ -21,7 +21,8 @@ public:
     // The pattern, with at most `widest` blocks in a row. A and the modes outlive it. Collective, as is refresh().
     Interpolation(const Blocks& A, const Aggregates& aggregates, const Modes& modes, Coupling coupling, int widest);
 
-    void refresh(const Scaling& scaling);
+    // With `weights`, A has had its columns multiplied by them, and they are the near-null vector.
+    void refresh(const Scaling& scaling, double omega, const double* weights = nullptr);
     const Blocks& result() const { return *result_; }
 
 private:
@@ -33,6 +34,6 @@ private:
     std::optional<Blocks> result_;
 };
 
-inline constexpr int widest_interpolation = 6;
+inline constexpr int widest_interpolation = 4;
 
 }  // namespace halosolve::amg

@@ -1,11 +1,11 @@
 #include <halosolve/kernels/for_each.hpp>
 #include <halosolve/solvers/amg/interpolation.hpp>
-#include <halosolve/solvers/amg/knob.hpp>
 
 namespace halosolve::amg {
 namespace {
 
 constexpr Index none = Numbering::no_code;
+constexpr double least_share = 0.08;  // of a row's couplings, for an aggregate to be kept
 
 // Leaves a row's columns, ascending, at chosen[i], chosen[i + rows], ... Returns how many there are.
 struct ChooseColumns {
@@ -13,7 +13,6 @@ struct ChooseColumns {
     Ghosted<Index> aggregate_of;
     Coupling coupling;
     int widest;
-    double least_share;  // of the row's couplings, for an aggregate to be kept
     GlobalIndex first;
     Index* chosen;
     Offset* counts;
@@ -63,6 +62,7 @@ struct Smooth {
     Ghosted<double> modes;
     ScalingView scaling;
     double omega;
+    const double* node_weights;
 
     HALOSOLVE_HD void operator()(Offset task) const {
         const int size = Scalar ? 1 : P.height, count = Scalar ? 1 : P.width, area = size * count;
@@ -99,10 +99,14 @@ struct Smooth {
 
         const Index own = aggregate_of.owned[i];
         for (int k = 0; k < widest_interpolation; ++k) all -= columns[k] != own ? sums[k] : 0;
-        const double tentative = !Scalar && modes.owned ? modes.at(i)[a * count + c] : a == c ? 1 : 0;
+        const double tentative = !Scalar && modes.owned ? modes.at(i)[a * count + c]
+                                 : node_weights         ? node_weights[i]
+                                 : a == c               ? 1
+                                                        : 0;
         for (int k = 0; k < widest_interpolation; ++k) {
             if (k >= length) break;
-            P.values[(first + k) * area + a * count + c] = columns[k] == own ? tentative - weight * all : -weight * sums[k];
+            P.values[(first + k) * area + a * count + c] =
+                columns[k] == own ? tentative - weight * all : -weight * sums[k];
         }
     }
 };
@@ -127,8 +131,8 @@ Interpolation::Interpolation(const Blocks& A, const Aggregates& aggregates, cons
         Blocks& P = result_.emplace(Blocks{A.rows, columns, A.height, modes.count});
         P.pattern.offsets = {stream, Offset{n} + 1};
         Buffer<Index> chosen(stream, Offset{n} * widest);
-        const ChooseColumns choose{A.view(), aggregate_of_,  coupling,      widest,
-                                   knob("TR", 0.08),     A.rows.first(), chosen.data(), P.pattern.offsets.data()};
+        const ChooseColumns choose{A.view(),      aggregate_of_,           coupling, widest, A.rows.first(),
+                                   chosen.data(), P.pattern.offsets.data()};
         P.pattern.indices = {stream, for_each(stream, n, choose)};
         counts_to_offsets(P.pattern.offsets);
         for_each(stream, n, CopyColumns{chosen.data(), n, P.pattern.offsets.data(), P.pattern.indices.data()});
@@ -136,14 +140,14 @@ Interpolation::Interpolation(const Blocks& A, const Aggregates& aggregates, cons
     });
 }
 
-// ω is 3/2 over the spectrum's end, which the scaling has put at 2.
-void Interpolation::refresh(const Scaling& scaling) {
-    const double omega = knob("OM", 0.75);
+void Interpolation::refresh(const Scaling& scaling, double omega, const double* weights) {
     const BlockRows<double> P = result_->view();
     const Stream& stream = A_.context().stream();
     if (P.area() == 1 && !mode_exchange_)
-        return for_each(stream, P.rows, Smooth<true>{A_.view(), P, aggregate_of_, modes_, scaling.view(), omega});
-    for_each(stream, Offset{P.rows} * P.area(), Smooth<false>{A_.view(), P, aggregate_of_, modes_, scaling.view(), omega});
+        return for_each(stream, P.rows,
+                        Smooth<true>{A_.view(), P, aggregate_of_, modes_, scaling.view(), omega, weights});
+    for_each(stream, Offset{P.rows} * P.area(),
+             Smooth<false>{A_.view(), P, aggregate_of_, modes_, scaling.view(), omega, weights});
 }
 
 }  // namespace halosolve::amg

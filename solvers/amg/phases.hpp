@@ -10,7 +10,16 @@
 
 namespace halosolve::amg {
 
-enum class Phase { smoothers, aggregation, interpolation, transposes, product_patterns, product_values, packing, coarsest };
+enum class Phase {
+    smoothers,
+    aggregation,
+    interpolation,
+    transposes,
+    product_patterns,
+    product_values,
+    packing,
+    coarsest
+};
 
 class Phases {
 public:
@@ -27,7 +36,8 @@ public:
     std::vector<PhaseTime> times() const {
         std::vector<PhaseTime> all;
         for (std::size_t k = 0; k < names.size(); ++k) {
-            if (seconds_[k] > 0) all.push_back({names[k], context_.communicator().max(seconds_[k])});
+            const double seconds = context_.communicator().max(seconds_[k]);
+            if (seconds > 0) all.push_back({names[k], seconds});
         }
         return all;
     }

@@ -1,6 +1,5 @@
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/rows.hpp>
-#include <halosolve/solvers/amg/knob.hpp>
 #include <halosolve/solvers/amg/scaled_matrix.hpp>
 
 namespace halosolve::amg {
@@ -45,7 +44,8 @@ struct ScaleInPlace {
     const double *left, *right;
 
     HALOSOLVE_HD void operator()(Index row, Index /*k*/, Index column, float& value) const {
-        value = static_cast<float>(left[halo_rows ? halo_rows[row] : row] * from[&value - to] * std::fabs(right[column]));
+        value =
+            static_cast<float>(left[halo_rows ? halo_rows[row] : row] * from[&value - to] * std::fabs(right[column]));
     }
 };
 
@@ -58,7 +58,7 @@ Matrix<float> allocate(const MatrixPattern& pattern) {
 Packing choose_packing(const Blocks& M, Role role) {
     const bool on_gpu = M.context().stream().on_gpu();
     const Offset rows = Offset{M.rows.local_size()} * M.height;
-    const bool few = rows < knob("CSRROWS", 32768) || (role == Role::restriction && rows < knob("CSRR", 32768));
+    const bool few = rows < (role == Role::restriction ? 262144 : 65536);
     return {!on_gpu ? Format::sliced : few ? Format::csr : Format::automatic, on_gpu, false};
 }
 
@@ -92,7 +92,8 @@ void ScaledMatrix::refresh(const Matrix<T>& A, const Scaling& scaling) {
     const double *own = scaling.values().data(), *ghosts = scalar_exchange_->finish().data();
     matrix_.change_values([&](const SparseView<float>& local, const SparseView<float>& halo) {
         for_each_entry(local, ScaleInPlace<T>{A.local().values(), matrix_.local().values(), nullptr, own, own});
-        for_each_entry(halo, ScaleInPlace<T>{A.halo().values(), matrix_.halo().values(), A.halo_rows().list.data(), own, ghosts});
+        for_each_entry(
+            halo, ScaleInPlace<T>{A.halo().values(), matrix_.halo().values(), A.halo_rows().list.data(), own, ghosts});
     });
 }
 

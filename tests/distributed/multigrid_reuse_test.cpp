@@ -52,7 +52,8 @@ TEST(MultigridReuse, ARefreshAllocatesNothingAndGivesTheBitsOfASetUp) {
             const Report fresh = solve(system, options).report;
             Steps steps(system, options);
             System<> other = system;
-            static_cast<void>(steps.step(other.with([](auto i, auto j, double a) { return i == j ? 1e9 * (a + 1) : 1e9 * a; }), Reuse::refresh));
+            static_cast<void>(steps.step(
+                other.with([](auto i, auto j, double a) { return i == j ? 1e9 * (a + 1) : 1e9 * a; }), Reuse::refresh));
             const Report again = steps.step(system, Reuse::refresh);
             EXPECT_EQ(steps.allocations, 0);
             EXPECT_FALSE(again.rebuilt || again.kept);
@@ -63,7 +64,8 @@ TEST(MultigridReuse, ARefreshAllocatesNothingAndGivesTheBitsOfASetUp) {
 
 TEST(MultigridReuse, TheCallerCanForceEachChoice) {
     for (const std::string wanted : {"keep", "refresh", "rebuild"}) {
-        Steps by_option(anisotropic(1), {.precond = "amg", .reuse = wanted}), by_call(anisotropic(1), {.precond = "amg"});
+        Steps by_option(anisotropic(1), {.precond = "amg", .reuse = wanted}),
+            by_call(anisotropic(1), {.precond = "amg"});
         const Reuse reuse = wanted == "keep" ? Reuse::keep : wanted == "refresh" ? Reuse::refresh : Reuse::rebuild;
         const Report first = by_option.step(anisotropic(0.3)), second = by_call.step(anisotropic(0.3), reuse);
         EXPECT_EQ(first.kept, wanted == "keep");
@@ -99,13 +101,29 @@ TEST(MultigridReuse, ASuddenChangeIsCaughtWithinItsSolve) {
     EXPECT_LE(report.iterations, 3 * first + 50);
 }
 
+TEST(MultigridReuse, AStepThatRunsOutOfIterationsRenewsItForTheNext) {
+    const System<> first = anisotropic(1), later = anisotropic(1e-3);
+    const Partition rows = Partition::equal(context(), first.pattern.rows);
+    Matrix<double> A = make_matrix(rows, first.pattern, first.values);
+    Solver solver(A, {.precond = "amg", .max_iters = 24});
+    std::vector<bool> converged;
+    for (int step = 0; step < 4; ++step) {
+        Vector<double> x(rows);
+        converged.push_back(solver.solve(distribute(rows, first.b), x).converged());
+        A.update_values(owned_rows(rows, later.pattern, later.values).values);
+    }
+    EXPECT_THAT(converged, testing::ElementsAre(true, false, false, true));  // built, kept, refreshed, rebuilt
+}
+
 TEST(MultigridReuse, AnUpdateMayChangeWhatKindOfMatrixItIs) {
     const auto uncoupled = [](auto i, auto j, double a) { return i == j ? a : 0; };
     Steps steps(plate(70).with(uncoupled), {.precond = "amg", .max_inconsistency = 1});
     EXPECT_EQ(steps.step(plate(70).with(uncoupled)).levels.size(), 1);
     EXPECT_GT(steps.step(plate(70, 0)).levels.size(), 1);
     EXPECT_EQ(steps.step(plate(70)).null_space_dimension, 0);
-    const Report flowing = steps.step(plate(70).with([](auto i, auto j, double a) { return i == j ? a + 1 : j == i - 1 ? a - 1 : a; }));
+    const Report flowing = steps.step(plate(70).with([](auto i, auto j, double a) {
+        return i == j ? a + 1 : j == i - 1 ? a - 1 : a;
+    }));
     EXPECT_TRUE(flowing.rebuilt);
     EXPECT_EQ(flowing.method, "bicgstab");
 }
@@ -162,7 +180,7 @@ TEST(MultigridMemory, AutoGoesOnWithoutItWhereItDoesNotFit) {
 
 TEST(MultigridMemory, ThePeakIsFourTimesCsrOrSixWithTheDataForRefreshes) {
     if (context().ranks() > 1) GTEST_SKIP() << "at this size the halos would count too much";
-    for (const char* name : {"diffusion:48", "stretched:48", "convection:48", "elasticity:16"}) {
+    for (const char* name : {"diffusion:72", "stretched:72", "convection:72", "elasticity:16"}) {
         const GalleryProblem problem = gallery_problem(context(), name);
         const Offset csr = 12 * std::ssize(problem.entries.values) + 8 * problem.rows.size();
         for (const auto& [reuse, times] : {std::pair("rebuild", 4), {"auto", 6}}) {

@@ -18,7 +18,8 @@ Offset iterations_of(const Report& report) {
     return report.iterations;
 }
 
-Report solve_gallery(const Context& where, const std::string& name, bool with_coordinates = true, const Options& options = amg) {
+Report solve_gallery(const Context& where, const std::string& name, bool with_coordinates = true,
+                     const Options& options = amg) {
     const GalleryProblem problem = gallery_problem(where, name);
     const Matrix<double> A(problem.rows, problem.entries);
     const std::vector<Vector<double>> axes = coordinates_of(problem);
@@ -36,7 +37,8 @@ TEST(Multigrid, IterationsGrowByAtMostHalfWithSixteenTimesTheRows) {
         EXPECT_LT(large.operator_complexity, 2) << name;
     };
     for (const char* name : {"poisson7", "poisson27", "diffusion", "stretched", "convection"})
-        expect_flat(solve_gallery(context(), fmt::format("{}:22", name)), solve_gallery(context(), fmt::format("{}:56", name)), name);
+        expect_flat(solve_gallery(context(), fmt::format("{}:22", name)),
+                    solve_gallery(context(), fmt::format("{}:56", name)), name);
     expect_flat(solve_gallery(context(), "cloud:16"), solve_gallery(context(), "cloud:64"), "cloud");
     expect_flat(solve_gallery(context(), "elasticity:10"), solve_gallery(context(), "elasticity:26"), "elasticity");
     expect_flat(solve(plate(80), amg).report, solve(plate(320), amg).report, "2-D");
@@ -57,7 +59,8 @@ TEST(MultigridOnRanks, TheLevelsAndIterationsAreThoseOfOneRank) {
     for (const char* name : {"diffusion:28", "stretched:20", "convection:24", "cloud:16", "elasticity:12"})
         expect_alike(solve_gallery(context(), name), solve_gallery(alone, name), name);
     for (const System<>& system : {plate(110), plate(110, 0), shuffled_triangles(100)}) {
-        expect_alike(solve(system, amg).report, solve(system, amg, {}, Partition::equal(alone, system.pattern.rows)).report, "a mesh");
+        expect_alike(solve(system, amg).report,
+                     solve(system, amg, {}, Partition::equal(alone, system.pattern.rows)).report, "a mesh");
     }
 }
 
@@ -72,6 +75,10 @@ TEST(Multigrid, AutoTakesItForLargeMatrices) {
     EXPECT_EQ(solve_gallery(context(), "diffusion:24", true, {}).precond, "amg");
     EXPECT_EQ(solve_gallery(context(), "convection:24", true, {}).precond, "amg");
     EXPECT_EQ(solve_gallery(context(), "diffusion:12", true, {}).precond, "jacobi");
+    const Report short_step =
+        solve(plate(110).with([](auto i, auto j, double a) { return i == j ? a + 1 : a; })).report;
+    EXPECT_EQ(short_step.precond, "jacobi");
+    EXPECT_LT(short_step.iterations, 40);
 }
 
 TEST(Multigrid, TheReportShowsTheHierarchy) {
@@ -94,7 +101,39 @@ TEST(Multigrid, JumpsAndAnisotropyCostFewIterations) {
         return 2 / (1 / k(x, y) + 1 / (along_x ? k(x + 1, y) : k(x, y + 1)));
     };
     EXPECT_LE(iterations_of(solve(plate(120, 1, jumps), {.precond = "amg", .rtol = 1e-6}).report), 26);
-    EXPECT_LE(iterations_of(solve(plate(120, 1, [](int, int, bool along_x) { return along_x ? 1 : 1e-4; }), amg).report), 26);
+    EXPECT_LE(
+        iterations_of(solve(plate(120, 1, [](int, int, bool along_x) { return along_x ? 1 : 1e-4; }), amg).report), 26);
+}
+
+TEST(Multigrid, StretchedElementsAreCoarsenedAlongTheirShortSide) {
+    constexpr int n = 120;
+    Mesh mesh(GlobalIndex{n} * n);
+    for (GlobalIndex i = 0; i + n < GlobalIndex{n} * n; ++i) {
+        if (i % n == 0) mesh.ground(i, 1);
+        if (i % n == n - 1) continue;
+        for (const GlobalIndex other : {0, 1}) {  // a bilinear element, 30 times as tall as it is wide
+            mesh.connect(i + other * n, i + other * n + 1, (2 - 1e-3) / 6);
+            mesh.connect(i + other, i + other + n, (2e-3 - 1) / 6);
+            mesh.connect(i + other, i + 1 - other + n, (1 + 1e-3) / 6);
+        }
+    }
+    EXPECT_LE(iterations_of(solve(std::move(mesh).system(), amg).report), 32);
+}
+
+TEST(MultigridOnRanks, RowsMayHaveBeenDividedByTheirDiagonal) {
+    const std::vector<double> noise = random_values<double>(14400, 13);
+    System<> system = plate(
+        120, 1, [&](int x, int y, bool along_x) { return std::pow(100, noise[120 * y + x]) * (along_x ? 3 : 1); });
+    const std::vector<double> diagonal(system.values.begin(), system.values.begin() + system.pattern.rows);
+    EXPECT_LE(iterations_of(solve(system.with([&](auto i, auto, double a) { return a / diagonal[i]; }), amg).report),
+              30);
+}
+
+TEST(Multigrid, AFlowWithNoDiffusionConverges) {
+    const System<> system = plate(150).with([](auto i, auto j, double) {
+        return i == j ? 1.4 : j == i - 1 ? -0.8 : j == i - 150 ? -0.6 : 0;
+    });
+    EXPECT_LE(iterations_of(solve(system, amg).report), 22);
 }
 
 TEST(Multigrid, ScaleAndSignDoNotMatter) {
@@ -119,7 +158,9 @@ TEST(Multigrid, DirichletRowsMayBePenaltiesOrIdentities) {
         EXPECT_LE(iterations_of(solve(system, amg).report), 60) << penalty;
     }
     for (const double sign : {1, -1}) {
-        const System<> system = plate(50, 0).with([&](auto i, auto j, double a) { return i >= 50 ? sign * a : i == j ? 1 : 0; });
+        const System<> system = plate(50, 0).with([&](auto i, auto j, double a) {
+            return i >= 50 ? sign * a : i == j ? 1 : 0;
+        });
         EXPECT_LE(iterations_of(solve(system, amg).report), 20) << sign;
     }
 }
@@ -271,7 +312,8 @@ TEST(Multigrid, BadNodesAndModesAreErrors) {
     const Solid solid("elasticity:4");
     Vector<double> x = solid.axis(0), wrong(Partition::equal(context(), 5));
     const auto expect_error = [&](const Extras<double>& extras, int block_size, const char* words) {
-        EXPECT_THAT([&] { static_cast<void>(solid.solve(extras, {.precond = "amg", .block_size = block_size})); }, fails_with(words));
+        EXPECT_THAT([&] { static_cast<void>(solid.solve(extras, {.precond = "amg", .block_size = block_size})); },
+                    fails_with(words));
     };
     expect_error({}, 5, "192 rows, which is no multiple of the block-size 5");
     expect_error({}, 12, "block-size up to 8");
