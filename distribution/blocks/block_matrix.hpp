@@ -11,6 +11,24 @@
 
 namespace halosolve {
 
+// An array of its own, until it is told to use another's memory.
+template <class T>
+class Lodger : public View<T> {
+public:
+    Lodger() = default;
+    Lodger(Buffer<T>&& own) : View<T>(own), own_(std::move(own)) {}
+    Lodger(const Stream& stream, Offset size) : Lodger(Buffer<T>(stream, size)) {}
+
+    // The values become undefined.
+    void lodge_in(T* memory) {
+        static_cast<ConstView<T>&>(*this) = {this->stream(), memory, this->size()};
+        own_ = {};
+    }
+
+private:
+    Buffer<T> own_;
+};
+
 struct Packing {
     Format format = Format::automatic;
     bool compress = true;   // see RowRanges
@@ -24,7 +42,7 @@ struct BlockMatrix {
     Numbering columns;
     int height = 1, width = 1;
     CsrPattern pattern{};
-    Buffer<T> values{};
+    mutable Lodger<T> values{};
     SlicedView<T> owned{};  // see BlockRows
     Offset owned_entries = 0;
 
@@ -34,12 +52,8 @@ struct BlockMatrix {
 
     // Kernels may write the values through it.
     BlockRows<T> view() const {
-        return {rows.local_size(),
-                height,
-                width,
-                {pattern.offsets.data(), pattern.indices.data()},
-                const_cast<T*>(values.data()),
-                owned};
+        return {rows.local_size(), height, width, {pattern.offsets.data(), pattern.indices.data()},
+                values.data(),     owned};
     }
     // All of the pattern as plain rows, in `copy` if it is not so already.
     PatternRows plain_pattern(CsrPattern& copy) const;
@@ -122,12 +136,13 @@ public:
     // Frees what only refresh() needs. The factors may then go too.
     void freeze();
     const BlockMatrix<T>& result() const { return RAP_.result(); }
+    Lodger<T>& window() { return window_; }  // idle outside refresh()
 
 private:
     BlockProduct<T> AP_, RAP_;
     std::vector<Index> rows_;  // where each window of A P begins, then the end
     std::vector<Offset> entries_;
-    Buffer<T> window_;
+    Lodger<T> window_;
 };
 
 }  // namespace halosolve

@@ -122,7 +122,7 @@ TripleProduct<T>::TripleProduct(const BlockMatrix<T>& R, const BlockMatrix<T>& A
     : AP_(A, P, false), RAP_(R, AP_.result()), rows_{0}, entries_{0} {
     A.context().communicator().agree([&] {
         const BlockMatrix<T>& AP = AP_.result();
-        const Offset windows = std::clamp<Offset>(AP.entries() * AP.area() / 200000, 1, 6), rows = A.rows.local_size();
+        const Offset windows = std::clamp<Offset>(AP.entries() * AP.area() / 60000, 1, 6), rows = A.rows.local_size();
         Offset largest = 0;
         for (Offset k = 1; k <= windows; ++k) {
             rows_.push_back(static_cast<Index>(std::min(rows, round_up(rows * k / windows, warp_size))));
@@ -139,7 +139,7 @@ void TripleProduct<T>::refresh() {
     const RightFactor<T> P = AP_.fetch_factor();
     const BlockRows<T> R = RAP_.A_.view(), coarse = result().view();
     BlockRows<T> AP = AP_.result().view();
-    RAP_.result_->values.clear();
+    result().context().stream().zero(coarse.values, result().values.size() * sizeof(T));
     for (std::size_t k = 0; k + 1 < rows_.size(); ++k) {
         AP.values = window_.data() - entries_[k] * AP.area();
         AP_.plan_->multiply(AP_.A_.view(), P, AP, {rows_[k], rows_[k + 1]});

@@ -80,6 +80,12 @@ std::unique_ptr<Coarsening> Coarsening::make(const Blocks& A, const Scaling& sca
     return made;
 }
 
+std::vector<Lodger<double>*> Coarsening::scratch() {
+    std::vector<Lodger<double>*> arrays{&P().values, &RAP_->window()};
+    if (symmetric_) arrays.push_back(&R().values);
+    return arrays;
+}
+
 void Coarsening::refresh(const Scaling& scaling, Phases& phases) {
     P_->refresh(scaling, omega_);
     phases.end(Phase::interpolation);

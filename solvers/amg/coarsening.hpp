@@ -24,6 +24,8 @@ public:
                                             CoarseningRules rules, Phases& phases);
 
     void refresh(const Scaling& scaling, Phases& phases);
+    // The arrays that each refresh() writes anew, and that are idle once P and R have been packed.
+    std::vector<Lodger<double>*> scratch();
     // Leaves only coarse().
     void free_transfers() { P_.reset(), R_.reset(); }
 

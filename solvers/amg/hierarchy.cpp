@@ -10,6 +10,22 @@ namespace {
 constexpr std::size_t most_levels = 25;
 constexpr int lanczos_steps = 8;
 
+// By the time that a refresh gets to the second coarsening, the first one's scratch is idle. The later ones move in.
+void share_memory(const std::vector<std::unique_ptr<Coarsening>>& coarsenings) {
+    std::vector<std::span<double>> room;
+    for (Lodger<double>* array : coarsenings[0]->scratch()) room.emplace_back(array->data(), array->size());
+    for (std::size_t l = 1; l < coarsenings.size(); ++l) {
+        std::vector<Lodger<double>*> arrays = coarsenings[l]->scratch();
+        arrays.insert(arrays.begin(), &coarsenings[l]->coarse().values);
+        for (Lodger<double>* array : arrays) {
+            const auto fits = std::ranges::find_if(room, [&](auto span) { return std::ssize(span) >= array->size(); });
+            if (fits == room.end()) continue;
+            array->lodge_in(fits->data());
+            *fits = fits->subspan(array->size());
+        }
+    }
+}
+
 }  // namespace
 
 template <class T>
@@ -27,26 +43,17 @@ Hierarchy<T>::Hierarchy(const Matrix<T>& A, const std::vector<Vector<T>>& near_n
         cycle_.emplace(A.rows());
     });
 
-    for (std::size_t l = 0, more = 1; more; ++l) {
+    // A level's Â is packed as late as can be, since the products before it set the peak of memory.
+    for (std::size_t l = 0; l <= coarsenings_.size(); ++l) {
         add_level(given ? count : 0);
         phases.end(Phase::packing);
         scale_level(l, phases);
         if (!refreshes && l >= 1) coarsenings_[l - 1]->free_transfers();
+        if (l >= 1 && !levels_[l - 1].A) pack_level(l - 1, phases);
         if (!refreshes && l >= 2) coarsenings_[l - 2].reset();
         if (levels_[l].exact) break;
-
-        const bool constant = count == 1 && size == 1 && (!given || l > 0);
-        const Coupling coupling{constant ? 0 : std::min(size, matrix(l).height), levels_[l].scaling.values().data()};
-        // Smaller aggregates keep the coarse levels of a flow closer to an upwind scheme.
-        const double strength = std::min(1.0, settings_.options.strength * (l > 0 && !settings_.symmetric ? 1.3 : 1));
-        const CoarseningRules rules{settings_.symmetric, l == 0, refreshes, coupling, strength};
-        auto next = l + 1 < most_levels ? Coarsening::make(matrix(l), levels_[l].scaling,
-                                                           {count, modes_, given && l == 0}, rules, phases)
-                                        : nullptr;
-        more = next ? 1 : 0;
-        if (next) coarsenings_.push_back(std::move(next));
-        if (!estimates(l) && !coarsenings_.empty())
-            pack_level(l, phases);  // after the products, which set the peak of memory
+        if (l + 1 < most_levels) coarsen(l, {count, modes_, given && l == 0}, phases);
+        if (l >= 1 && l == coarsenings_.size() && !levels_[l].A) pack_level(l, phases);
     }
     if (levels_.size() == 1) {
         levels_.clear();
@@ -57,9 +64,25 @@ Hierarchy<T>::Hierarchy(const Matrix<T>& A, const std::vector<Vector<T>>& near_n
         coarsenings_.clear();
         finest_.reset();
         modes_ = {};
+    } else {
+        share_memory(coarsenings_);
     }
     times_ = phases.times();
     bytes_ = context.communicator().sum(context.stream().memory_use().bytes - bytes_before);
+}
+
+// Adds a coarsening, unless it stalls.
+template <class T>
+void Hierarchy<T>::coarsen(std::size_t l, const Modes& modes, Phases& phases) {
+    const Blocks& A = matrix(l);
+    const bool constant = modes.count == 1 && settings_.block_size == 1 && !modes.given;
+    const Coupling coupling{constant ? 0 : std::min(settings_.block_size, A.height),
+                            levels_[l].scaling.values().data()};
+    // Smaller aggregates keep the coarse levels of a flow closer to an upwind scheme.
+    const double strength = std::min(1.0, settings_.options.strength * (l > 0 && !settings_.symmetric ? 1.3 : 1));
+    const CoarseningRules rules{settings_.symmetric, l == 0, keeps_refresh_data(settings_.options), coupling, strength};
+    if (auto made = Coarsening::make(A, levels_[l].scaling, modes, rules, phases))
+        coarsenings_.push_back(std::move(made));
 }
 
 // One sweep on the finest level, whose bytes count most, and two below. Two are no better on a nonsymmetric matrix,

@@ -30,6 +30,7 @@ public:
 private:
     const Blocks& matrix(std::size_t l) const { return l == 0 ? finest_->result() : coarsenings_[l - 1]->coarse(); }
     void add_level(int modes);
+    void coarsen(std::size_t l, const Modes& modes, Phases& phases);
     bool estimates(std::size_t l) const;
     void scale_level(std::size_t l, Phases& phases);
     void pack_level(std::size_t l, Phases& phases);

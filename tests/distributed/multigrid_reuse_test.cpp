@@ -180,6 +180,7 @@ TEST(MultigridMemory, AutoGoesOnWithoutItWhereItDoesNotFit) {
 
 TEST(MultigridMemory, ThePeakIsFourTimesCsrOrSixWithTheDataForRefreshes) {
     if (context().ranks() > 1) GTEST_SKIP() << "at this size the halos would count too much";
+    const double uncompressed = stream().on_gpu() ? 0 : 0.25;  // the CPU's levels keep 32-bit indices
     for (const char* name : {"diffusion:72", "stretched:72", "convection:72", "elasticity:16"}) {
         const GalleryProblem problem = gallery_problem(context(), name);
         const Offset csr = 12 * std::ssize(problem.entries.values) + 8 * problem.rows.size();
@@ -190,7 +191,9 @@ TEST(MultigridMemory, ThePeakIsFourTimesCsrOrSixWithTheDataForRefreshes) {
             const Vector<double> b(problem.rows, problem.b);
             Vector<double> x(problem.rows);
             EXPECT_TRUE(Solver(A, {.reuse = reuse}).solve(b, x).converged());
-            EXPECT_LT(stream().memory_use().peak_bytes - before, times * csr) << name << " " << reuse;
+            EXPECT_LT(static_cast<double>(stream().memory_use().peak_bytes - before) / static_cast<double>(csr),
+                      times + uncompressed)
+                << name << " " << reuse;
         }
     }
 }

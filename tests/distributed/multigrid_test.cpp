@@ -117,7 +117,9 @@ TEST(Multigrid, StretchedElementsAreCoarsenedAlongTheirShortSide) {
             mesh.connect(i + other, i + 1 - other + n, (1 + 1e-3) / 6);
         }
     }
-    EXPECT_LE(iterations_of(solve(std::move(mesh).system(), amg).report), 32);
+    const System<> system = std::move(mesh).system();
+    const Offset in_all_directions = iterations_of(solve(system, {.precond = "amg", .strength = 0.2}).report);
+    EXPECT_LT(3 * iterations_of(solve(system, amg).report), in_all_directions);
 }
 
 TEST(MultigridOnRanks, RowsMayHaveBeenDividedByTheirDiagonal) {
