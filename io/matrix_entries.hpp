@@ -17,17 +17,25 @@ public:
     struct Owned {
         Array array;
         std::shared_ptr<const void> owner;
+
+        template <class Container>
+        static Owned of(Container container) {
+            const auto kept = std::make_shared<const Container>(std::move(container));
+            return {*kept, kept};
+        }
     };
 
     // `major` has the offsets of CSR rows, or the row of each triplet.
-    MatrixEntries(Partition rows, Partition columns, bool triplets, std::vector<Offset> major,
-                  std::vector<GlobalIndex> minor, Owned<Values<T>> values);
+    MatrixEntries(Partition rows, Partition columns, bool triplets, Owned<Indices> major, Owned<Indices> minor,
+                  Owned<Values<T>> values);
     MatrixEntries(const Partition& rows, const Partition& columns, HostRows<T> entries);
 
     const Partition& rows() const { return rows_; }
     const Partition& columns() const { return columns_; }
     // In the order that Matrix::update_values() takes.
     Values<T> values() const { return values_.array; }
+    // Of this rank's arrays.
+    Offset bytes() const;
 
     // Moves the arrays to the device, with 32-bit indices where they fit. Collective.
     void upload();

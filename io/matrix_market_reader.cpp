@@ -4,8 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <halosolve/io/text/entry_lines.hpp>
-#include <halosolve/io/text/lines.hpp>
+#include <halosolve/io/amgx.hpp>
 
 namespace halosolve::io {
 namespace {
@@ -16,7 +15,8 @@ struct Header {
     int parts = 1;  // the numbers in a value: 0 for a pattern
     Symmetry symmetry = Symmetry::general;
     GlobalIndex rows = 0, columns = 1;
-    Offset entries = 0, lines = 0;
+    Offset entries = 0, lines = 0, bytes = 0;
+    AmgxLine amgx;
 
     // Where a column of an array starts.
     GlobalIndex top_row(GlobalIndex column) const {
@@ -71,17 +71,6 @@ void parse_banner(Fields banner, Header& header) {
     if (header.array && header.parts == 0) bad_input("an array cannot be a pattern");
 }
 
-// AmgX's extension hides in a comment, and changes what the lines below it mean.
-void refuse_amgx(Fields comment) {
-    const std::string_view first = comment.word();
-    if (first != "amgx" && first != "nvamg") return;
-    for (std::string_view word = comment.word(); !word.empty(); word = comment.word()) {
-        if (word == "rhs" || word == "solution" || word == "base0" || word == "diagonal") {
-            bad_input("AmgX's extension '{}' is not supported", word);
-        }
-    }
-}
-
 void parse_sizes(Fields line, Header& header) {
     const auto size = [&](const char* what) {
         const GlobalIndex value = line.integer(what);
@@ -93,18 +82,14 @@ void parse_sizes(Fields line, Header& header) {
     if (header.symmetry != Symmetry::general && header.rows != header.columns) {
         bad_input("a {} x {} matrix cannot be stored as one triangle", header.rows, header.columns);
     }
-    if (!header.array) {
-        header.entries = size("number of entries");
-    } else if (__builtin_mul_overflow(header.rows, header.columns, &header.entries)) {
-        bad_input("an array of {} x {} is too large", header.rows, header.columns);
-    } else if (header.symmetry != Symmetry::general) {
+    header.entries = header.array ? dense_entries(header.rows, header.columns) : size("number of entries");
+    if (header.array && header.symmetry != Symmetry::general) {
         header.entries = (header.entries - header.rows) / 2 + (header.symmetry == Symmetry::skew ? 0 : header.rows);
     }
     line.next_line();
 }
 
-Header read_header(const std::filesystem::path& file) {
-    Lines lines(file);
+Header read_header(Lines& lines) {
     Header header;
     const auto on_this_line = [&](auto parse) { about(fmt::format("line {}", header.lines), parse); };
     const std::string banner = find_banner(lines, header.lines).value_or("");
@@ -117,25 +102,21 @@ Header read_header(const std::filesystem::path& file) {
     while (const auto line = lines.next()) {
         ++header.lines;
         if (const auto comment = comment_of(*line)) {
-            on_this_line([&] { refuse_amgx(Fields(*comment)); });
+            if (line->find("%%") != std::string_view::npos) on_this_line([&] { header.amgx.parse(*comment); });
         } else if (!Fields(*line).line_done()) {
             on_this_line([&] { parse_sizes(Fields(*line), header); });
+            header.bytes = lines.position();
             return header;
         }
     }
     bad_input("line {}: the file ends before the line of sizes", header.lines);
 }
 
-GlobalIndex parse_index(Fields& line, const char* what, GlobalIndex size) {
-    const GlobalIndex index = line.integer(what);
-    if (index < 1 || index > size) bad_input("the {} {} is outside 1 to {}", what, index, size);
-    return index - 1;
-}
-
 void parse_entry(const Header& header, Fields& line, RawEntries& out) {
     if (!header.array) {
-        out.rows.push_back(parse_index(line, "row index", header.rows));
-        out.columns.push_back(header.vector ? 0 : parse_index(line, "column index", header.columns));
+        const GlobalIndex base = header.amgx.base0 ? 0 : 1;
+        out.rows.push_back(line.index("row index", base, header.rows));
+        out.columns.push_back(header.vector ? 0 : line.index("column index", base, header.columns));
     }
     // Some published patterns keep a column of weights, which their banner says to ignore.
     if (header.parts == 0 && !line.line_done()) line.real("value");
@@ -145,6 +126,8 @@ void parse_entry(const Header& header, Fields& line, RawEntries& out) {
 
 // An array's values run down the columns.
 void place_array_entries(const Header& header, TextShare& share) {
+    share.entries.rows.reserve(share.count);
+    share.entries.columns.reserve(share.count);
     GlobalIndex column = 0, row = header.top_row(0) + share.first;
     for (Offset e = 0; e < share.count; ++e, ++row) {
         while (row >= header.rows) row += header.top_row(++column) - header.rows;
@@ -153,12 +136,37 @@ void place_array_entries(const Header& header, TextShare& share) {
     }
 }
 
-RawEntries read_body(const std::filesystem::path& file, const Header& header, const Partition& rows) {
+RawEntries read_body(const FileObject& object, const Header& header, const TextRange& range, const Partition& rows) {
     const auto parse = [&](Fields& line, RawEntries& out) { parse_entry(header, line, out); };
-    TextShare share = read_entry_lines(rows.context(), {file, header.lines, header.entries, parse});
+    TextShare share = read_entry_lines(rows.context(), range, parse, header.entries, object.options);
     if (header.array) rows.context().communicator().agree([&] { place_array_entries(header, share); });
-    mirror(share.entries, header.symmetry, header.parts == 2, rows);
+    mirror(share.entries, header.symmetry, object.complex, rows);
     return std::move(share.entries);
+}
+
+std::vector<FileObject> list_amgx_system(const FileObject& matrix, const Header& header, const TextRange& body) {
+    const auto tail = about(fmt::format("line {}", header.lines),
+                            [&] { return std::make_shared<AmgxTail>(matrix, header.amgx, body); });
+    std::vector<FileObject> objects{matrix};
+    objects[0].name = '/';
+    objects[0].read = [=](const Partition& rows) {
+        RawEntries entries = read_body(matrix, header, tail->entry_lines(rows.context()), rows);
+        tail->add_diagonal(rows.context(), entries);
+        return entries;
+    };
+    if (header.amgx.diagonal) objects[0].stored += matrix.rows * header.amgx.block_columns;
+    const auto add = [&](const char* name, VectorRole role, GlobalIndex length) {
+        FileObject& vector = objects.emplace_back(matrix);
+        vector.name = name;
+        vector.kind = ObjectKind::vector;
+        vector.rows = vector.stored = length;
+        vector.columns = 1;
+        vector.dense = true;
+        vector.read = [=](const Partition& rows) { return tail->read_vector(rows.context(), role); };
+    };
+    if (header.amgx.rhs) add("/b", VectorRole::rhs, matrix.rows);
+    if (header.amgx.solution) add("/x0", VectorRole::guess, matrix.columns);
+    return objects;
 }
 
 }  // namespace
@@ -169,15 +177,21 @@ bool is_matrix_market(const std::filesystem::path& file) {
     return find_banner(lines, line_number).has_value();
 }
 
-std::vector<FileObject> list_matrix_market(const std::filesystem::path& file) {
-    const Header header = read_header(file);
-    FileObject object;
+std::vector<FileObject> list_matrix_market(const FileObject& blank) {
+    Lines lines(blank.file);
+    const Header header = read_header(lines);
+    FileObject object = blank;
+    object.format = header.amgx.has_tail() ? "AmgX Matrix Market" : "Matrix Market";
+    object.gzip_bytes = lines.gzipped() ? lines.file_bytes() : 0;
+    object.dense = header.array;
     object.kind = header.vector || (header.array && header.columns == 1) ? ObjectKind::vector : ObjectKind::matrix;
     object.rows = header.rows;
     object.columns = header.columns;
     object.stored = header.entries;
     object.complex = header.parts == 2;
-    object.read = [=](const Partition& rows) { return read_body(file, header, rows); };
+    const TextRange body{blank.file, {header.bytes, header.lines}};
+    if (header.amgx.has_tail()) return list_amgx_system(object, header, body);
+    object.read = [=](const Partition& rows) { return read_body(object, header, body, rows); };
     return {object};
 }
 

@@ -19,6 +19,7 @@ constexpr Offset entries_per_piece = Offset{1} << 16;
 std::string header_text(const Outgoing& object, Offset entries) {
     std::string text = fmt::format("%%MatrixMarket matrix {} {} general\n", object.columns ? "coordinate" : "array",
                                    object.complex ? "complex" : "real");
+    text += fmt::format("% halosolve {}, format_version {}\n", HALOSOLVE_VERSION, format_version);
     if (!object.report.empty()) text += fmt::format("% report: {}\n", object.report);
     return text + (object.columns ? fmt::format("{} {} {}\n", object.rows.size(), *object.columns, entries)
                                   : fmt::format("{} 1\n", object.rows.size()));
@@ -63,7 +64,7 @@ std::string gzip_member(std::string text) {
     return packed.substr(0, stream.total_out);
 }
 
-void write_text(const StagedFile& file, const Outgoing& object, std::string (*encode)(std::string)) {
+void write_object(const StagedFile& file, const Outgoing& object, std::string (*encode)(std::string)) {
     const Context& context = file.context();
     const Offset entries = std::ssize(object.parts) / parts_per_value(object.complex);
     const Offset all_entries = context.communicator().sum(entries);
@@ -90,11 +91,11 @@ void write_text(const StagedFile& file, const Outgoing& object, std::string (*en
 }  // namespace
 
 void write_matrix_market(const StagedFile& file, std::span<const Outgoing> objects) {
-    write_text(file, objects[0], [](std::string text) { return text; });
+    write_object(file, objects[0], [](std::string text) { return text; });
 }
 
 void write_matrix_market_gzip(const StagedFile& file, std::span<const Outgoing> objects) {
-    write_text(file, objects[0], gzip_member);
+    write_object(file, objects[0], gzip_member);
 }
 
 }  // namespace halosolve::io

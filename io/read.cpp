@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include <halosolve/io/format.hpp>
 #include <halosolve/io/read.hpp>
 #include <halosolve/storage/scalar.hpp>
@@ -9,14 +7,27 @@ namespace {
 
 using Form = RawEntries::Form;
 
+// `needed` entries are believed, since the caller has room for as many.
+void require_readable(const FileObject& object, Offset needed = 0) {
+    if (!object.refusal.empty()) bad_input_everywhere("{}", object.refusal);
+    // The entries of a sparse matrix differ, and gzip leaves more than a byte of each.
+    constexpr Offset always_believed = 1 << 23, entries_per_byte = 2;
+    if (object.gzip_bytes > 0 &&
+        object.stored > greater(needed, always_believed + entries_per_byte * object.gzip_bytes)) {
+        bad_input_everywhere("promises {} entries in only {} bytes of gzip; gunzip it if it is sound", object.stored,
+                             object.gzip_bytes);
+    }
+}
+
 // Leaves `parts` with the layout of an array of T.
 template <class T>
 RawEntries read_as(const FileObject& object, const Partition& rows) {
     if (object.complex && !is_complex<T>) bad_input_everywhere("has complex values, which cannot be read as real ones");
     RawEntries raw = object.read(rows);
+    io::settle_lone_triangle(raw, object, rows);
     if (is_complex<T> && !object.complex) {
         rows.context().communicator().agree([&] {
-            std::vector<double> pairs(2 * raw.parts.size());
+            io::HostArray<double> pairs(2 * raw.parts.size(), 0.0);
             for (std::size_t i = 0; i < raw.parts.size(); ++i) pairs[2 * i] = raw.parts[i];
             raw.parts = std::move(pairs);
         });
@@ -25,8 +36,7 @@ RawEntries read_as(const FileObject& object, const Partition& rows) {
 }
 
 template <class T>
-std::span<const T> as_values(const std::vector<double>& parts) {
-    static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+std::span<const T> as_values(const io::HostArray<double>& parts) {
     return {reinterpret_cast<const T*>(parts.data()), parts.size() / io::parts_per_value(is_complex<T>)};
 }
 
@@ -34,45 +44,59 @@ template <class T>
 MatrixEntries<T> to_entries(RawEntries raw, const Partition& rows, const Partition& columns) {
     return rows.context().communicator().agree([&] {
         if (raw.form == Form::dense) {
-            raw.offsets.resize(rows.local_size() + 1);
-            std::iota(raw.offsets.begin(), raw.offsets.end(), 0);
+            for (Index i = 0; i <= rows.local_size(); ++i) raw.offsets.push_back(i);
             raw.columns.resize(rows.local_size());
+            raw.columns.fill(0, rows.local_size(), 0);
         }
+        const auto own = [](io::IndexArray& indices) {
+            return indices.visit(
+                [](auto& array) { return MatrixEntries<T>::template Owned<Indices>::of(std::move(array)); });
+        };
         const bool triplets = raw.form == Form::triplets;
-        const auto parts = std::make_shared<const std::vector<double>>(std::move(raw.parts));
-        return MatrixEntries<T>(rows, columns, triplets, std::move(triplets ? raw.rows : raw.offsets),
-                                std::move(raw.columns), {as_values<T>(*parts), parts});
+        const auto parts = std::make_shared<const io::HostArray<double>>(std::move(raw.parts));
+        return MatrixEntries<T>(rows, columns, triplets, own(triplets ? raw.rows : raw.offsets), own(raw.columns),
+                                {as_values<T>(*parts), parts});
     });
 }
 
-// The entries of a matrix with one column or one row. Assembly takes them to their owners, and sums duplicates.
+// This rank's rows of a narrow matrix, one after another. Assembly takes entries to their owners, and sums duplicates.
 template <class T>
-std::vector<T> assemble_vector(const FileObject& object, const Partition& partition) {
-    const Partition single = Partition::equal(partition.context(), 1);
-    const bool is_row = object.columns != 1;
-    RawEntries raw = read_as<T>(object, is_row ? single : partition);
+std::vector<T> dense_rows(RawEntries raw, const Partition& rows, GlobalIndex width) {
+    const Communicator& communicator = rows.context().communicator();
     if (raw.form == Form::dense) {
         const std::span<const T> values = as_values<T>(raw.parts);
-        return {values.begin(), values.end()};
+        return communicator.agree([&] { return std::vector<T>(values.begin(), values.end()); });
     }
-    if (is_row) {
-        raw.form = Form::triplets;
-        raw.rows.assign(raw.columns.size(), 0);
-        std::swap(raw.rows, raw.columns);
-    }
-    const HostRows<T> column = to_entries<T>(std::move(raw), partition, single).assemble(Format::csr).to_host();
-    std::vector<T> values(partition.local_size(), T{0});
-    for (Index i = 0; i < partition.local_size(); ++i) {
-        if (column.offsets[i] < column.offsets[i + 1]) values[i] = column.values[column.offsets[i]];
-    }
-    return values;
+    const HostRows<T> sparse =
+        to_entries<T>(std::move(raw), rows, Partition::equal(rows.context(), width)).assemble(Format::csr).to_host();
+    return communicator.agree([&] {
+        std::vector<T> values(rows.local_size() * width, T{0});
+        for (Index i = 0; i < rows.local_size(); ++i) {
+            for (Offset e = sparse.offsets[i]; e < sparse.offsets[i + 1]; ++e) {
+                values[i * width + sparse.columns[e]] = sparse.values[e];
+            }
+        }
+        return values;
+    });
+}
+
+// The entries of a matrix with one column or one row.
+template <class T>
+std::vector<T> vector_entries(const FileObject& object, const Partition& partition) {
+    if (object.columns == 1) return dense_rows<T>(read_as<T>(object, partition), partition, 1);
+    RawEntries raw = read_as<T>(object, Partition::equal(partition.context(), 1));
+    partition.context().communicator().agree([&] {
+        if (raw.form == Form::csr) raw.spell_out_rows(0, [](Offset) { return 0; });
+    });
+    std::swap(raw.rows, raw.columns);
+    return dense_rows<T>(std::move(raw), partition, 1);
 }
 
 }  // namespace
 
 Partition equal_rows(const Context& context, const FileObject& object) {
     return about(object.label(), [&] {
-        if (!object.refusal.empty()) bad_input_everywhere("{}", object.refusal);
+        require_readable(object);
         // Entries are checked against the file before they are given memory. Nothing backs a claim of empty rows.
         constexpr GlobalIndex always_believed = 1 << 24, rows_per_entry = 100;
         const GlobalIndex longer = greater(object.rows, object.columns);
@@ -98,7 +122,7 @@ MatrixEntries<T> read_entries(const Context& context, const FileObject& object) 
 template <class T>
 Vector<T> read_vector(const Partition& partition, const FileObject& object) {
     return about(object.label(), [&] {
-        if (!object.refusal.empty()) bad_input_everywhere("{}", object.refusal);
+        require_readable(object, partition.size());
         if (object.rows != 1 && object.columns != 1) {
             bad_input_everywhere("is a {} x {} matrix, not a vector", object.rows, object.columns);
         }
@@ -106,14 +130,43 @@ Vector<T> read_vector(const Partition& partition, const FileObject& object) {
         if (length != partition.size()) {
             bad_input_everywhere("has {} entries, where {} are needed", length, partition.size());
         }
-        const std::vector<T> values = assemble_vector<T>(object, partition);
+        const std::vector<T> values = vector_entries<T>(object, partition);
         return partition.context().communicator().agree([&] { return Vector<T>(partition, values); });
+    });
+}
+
+template <class T>
+std::vector<Vector<T>> read_columns(const Partition& partition, const FileObject& object) {
+    return about(object.label(), [&] {
+        constexpr GlobalIndex widest = 64;
+        const GlobalIndex height = object.rows / object.block_size, width = object.columns * object.block_size;
+        require_readable(object, partition.size() * lesser(width, widest));
+        if (height != partition.size() || width > widest) {
+            bad_input_everywhere("is {} x {}, where {} rows of at most {} columns are needed", height, width,
+                                 partition.size(), widest);
+        }
+        const Context& context = partition.context();
+        const Partition rows =
+            Partition::from_local_size(context, GlobalIndex{partition.local_size()} * object.block_size);
+        FileObject table = object;
+        table.options.triangle = Triangle::as_is;
+        const std::vector<T> values = dense_rows<T>(read_as<T>(table, rows), rows, object.columns);
+        return context.communicator().agree([&] {
+            std::vector<Vector<T>> columns;
+            std::vector<T> column(partition.local_size());
+            for (GlobalIndex j = 0; j < width; ++j) {
+                for (Index i = 0; i < partition.local_size(); ++i) column[i] = values[i * width + j];
+                columns.emplace_back(partition, column);
+            }
+            return columns;
+        });
     });
 }
 
 #define INSTANTIATE(T)                                                            \
     template MatrixEntries<T> read_entries<T>(const Context&, const FileObject&); \
-    template Vector<T> read_vector<T>(const Partition&, const FileObject&);
+    template Vector<T> read_vector<T>(const Partition&, const FileObject&);       \
+    template std::vector<Vector<T>> read_columns<T>(const Partition&, const FileObject&);
 HALOSOLVE_FOR_DOUBLES(INSTANTIATE)
 
 }  // namespace halosolve

@@ -17,15 +17,28 @@ MatrixEntries<T> read_entries(const Context& context, const FileObject& object);
 template <class T>
 Vector<T> read_vector(const Partition& partition, const FileObject& object);
 
-// These choose the object as find_system() and find_vector() do.
+// Each column of a table of at most 64, such as the coordinates of a mesh's nodes. It has a row for each index of the
+// partition.
 template <class T>
-Matrix<T> read_matrix(const Context& context, const std::filesystem::path& file, std::string_view object = {}) {
-    return read_entries<T>(context, find_system(context, file, object).A).assemble();
+std::vector<Vector<T>> read_columns(const Partition& partition, const FileObject& object);
+
+// These choose the object as find_system(), find_vector() and find_table() do.
+template <class T>
+Matrix<T> read_matrix(const Context& context, const std::filesystem::path& file, std::string_view object = {},
+                      const ReadOptions& options = {}) {
+    return read_entries<T>(context, find_system(context, file, object, options).A).assemble();
 }
 
 template <class T>
-Vector<T> read_vector(const Partition& partition, const std::filesystem::path& file, std::string_view object = {}) {
-    return read_vector<T>(partition, find_vector(partition.context(), file, object));
+Vector<T> read_vector(const Partition& partition, const std::filesystem::path& file, std::string_view object = {},
+                      const ReadOptions& options = {}) {
+    return read_vector<T>(partition, find_vector(partition.context(), file, object, VectorRole::rhs, options));
+}
+
+template <class T>
+std::vector<Vector<T>> read_columns(const Partition& partition, const std::filesystem::path& file,
+                                    std::string_view object = {}, const ReadOptions& options = {}) {
+    return read_columns<T>(partition, find_table(partition.context(), file, object, options));
 }
 
 }  // namespace halosolve

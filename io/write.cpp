@@ -88,6 +88,14 @@ void write_vector(const fs::path& file, const Vector<T>& x, const std::string& r
     write_files({file}, {&object, 1});
 }
 
+void write_text(const Context& context, const fs::path& file, const std::string& text) {
+    about(file, [&] {
+        io::StagedFile staged(context, file);
+        staged.write_in_order({&text, context.rank() == 0 ? 1U : 0U});
+        staged.commit();
+    });
+}
+
 std::vector<fs::path> system_files(const fs::path& file, bool with_b, bool with_x0) {
     std::vector<fs::path> files{file};
     const OutputFormat& format = format_of(file);
@@ -115,7 +123,6 @@ void check_output(const Context& context, const fs::path& file, const std::vecto
             }
         });
         const io::StagedFile trial(context, file);
-        if (format_of(file).write == io::write_binsparse) io::check_hdf5_output(trial);
     });
 }
 

@@ -27,6 +27,9 @@ void write_matrix(const std::filesystem::path& file, const Matrix<T>& A) {
 template <class T>
 void write_vector(const std::filesystem::path& file, const Vector<T>& x, const std::string& report = {});
 
+// The first rank's text, such as a report.
+void write_text(const Context& context, const std::filesystem::path& file, const std::string& text);
+
 // The files that write_system() makes: "s.h5" alone, or "s.mtx" with "s_b.mtx" and "s_x0.mtx" as needed.
 std::vector<std::filesystem::path> system_files(const std::filesystem::path& file, bool with_b, bool with_x0);
 

@@ -12,6 +12,7 @@ foreach(suite local distributed)
   target_link_libraries(${suite}_tests PRIVATE test_support)
 endforeach()
 # The readers' tests make their own input.
+target_sources(distributed_tests PRIVATE fuzz/parsers.cpp)
 target_link_libraries(distributed_tests PRIVATE hdf5::hdf5 ZLIB::ZLIB)
 
 foreach(device ${test_devices})

@@ -1,6 +1,4 @@
-#include <halosolve/io/format.hpp>
 #include <halosolve/io/hdf5/array.hpp>
-#include <halosolve/io/hdf5/soundness.hpp>
 
 namespace halosolve::io::hdf5 {
 namespace {
@@ -20,89 +18,133 @@ Id pair_type(hid_t stored) {
 
 }  // namespace
 
-Array::Array(Id dataset) : dataset_(std::move(dataset)) {
-    if (H5Iget_type(dataset_) != H5I_DATASET) bad_input("is not a dataset");
+Array::Array(Id dataset) : dataset_(std::move(dataset)), type_(H5Dget_type(dataset_)), class_(H5Tget_class(type_)) {}
+
+Array::Array(Id dataset, const ReadOptions& options) : Array(std::move(dataset)) {
     // Asked first, since the extent of a virtual dataset can depend on its sources.
     const Id creation = H5Dget_create_plist(dataset_);
-    if (H5Pget_layout(creation) == H5D_VIRTUAL || check(H5Pget_external_count(creation)) > 0) {
-        bad_input("keeps its values in other files, and those are not followed");
+    const bool elsewhere = H5Pget_layout(creation) == H5D_VIRTUAL || check(H5Pget_external_count(creation)) > 0;
+    if (elsewhere && !options.follow_links) {
+        bad_input("keeps its values in other files, and those are only followed with --follow-links");
     }
-
-    const Id type = H5Dget_type(dataset_), space = H5Dget_space(dataset_);
-    class_ = H5Tget_class(type);
-    if (pairs()) pair_type(type);
-    require_numbers(type);
-
-    hsize_t extent[H5S_MAX_RANK] = {};
-    const int dimensions = check(H5Sget_simple_extent_dims(space, extent, nullptr));
-    if (dimensions > 2 || (dimensions == 2 && extent[0] != 1 && extent[1] != 1)) {
-        bad_input("is a dense array of {} dimensions, not a vector", dimensions);
+    if (pairs()) pair_type(type_);
+    require_numbers(type_);
+    measure();
+    if (size_ == 0 || elsewhere) return;
+    if (H5Pget_layout(creation) == H5D_CHUNKED) {
+        const hsize_t height = chunking_.emplace(dataset_, creation, whole_).first_chunk().extent[0];
+        slab_ = static_cast<Offset>(lesser(height, whole_.extent[0]) * whole_.extent[1] * whole_.extent[2]);
+    } else {
+        require_stored(dataset_, size_);
     }
-    axis_ = dimensions == 2 && extent[0] == 1 ? 1 : 0;
-    size_ = H5Sget_simple_extent_npoints(space);
-    if (size_ < 0) bad_input("claims {} values", extent[axis_]);
-    if (size_ > 0) require_stored(dataset_, axis_, size_);
 }
 
-Array Array::open(hid_t group, const std::string& member) {
+void Array::measure() {
+    const Id space = H5Dget_space(dataset_);
+    dimensions_ = check(H5Sget_simple_extent_ndims(space));
+    if (dimensions_ > most_dimensions) bad_input("is a dense array of {} dimensions", dimensions_);
+    check(H5Sget_simple_extent_dims(space, whole_.extent, nullptr));
+    size_ = H5Sget_simple_extent_type(space) == H5S_NULL ? 0 : 1;
+    for (const hsize_t extent : whole_.extent) {
+        constexpr Offset most = Offset{1} << 56;  // so that bytes can be counted too
+        if (extent > most || __builtin_mul_overflow(size_, extent, &size_) || size_ > most) {
+            bad_input("claims over {} values", most);
+        }
+    }
+}
+
+Array Array::open(hid_t group, const std::string& member, const ReadOptions& options) {
+    const auto open_it = [&] {
+        Id dataset = open_object(group, member, options.follow_links);
+        if (H5Iget_type(dataset) != H5I_DATASET) bad_input("is not a dataset");
+        return Array(std::move(dataset), options);
+    };
+    if (member == ".") return open_it();
     if (!has_member(group, member)) bad_input("lacks the dataset {}", member);
-    return about(member, [&] { return Array(open_object(group, member)); });
+    return about(member, open_it);
 }
 
-Array Array::create(hid_t group, const char* member, hid_t type, Offset size) {
+void Array::create(hid_t group, const std::string& member, hid_t type, Offset size) {
     const auto extent = static_cast<hsize_t>(size);
     const Id space = H5Screate_simple(1, &extent, nullptr), creation = creation_list(H5P_DATASET_CREATE);
-    // Space is laid out now, so that writing changes no metadata.
     check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
-    return {H5Dcreate2(group, member, type, space, H5P_DEFAULT, creation, H5P_DEFAULT), size};
+    const Id dataset = H5Dcreate2(group, member.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
 }
 
-template <class Call, class Byte>
-void Array::transfer(Call call, hid_t type, Offset first, Offset count, Byte* data) const {
-    constexpr Offset most = Offset{1} << 25;  // elements, to stay below the 2 GiB of one MPI-IO call
-    const Id in_file = H5Dget_space(dataset_);
-    for (Offset done = 0; done < count; done += most) {
-        hsize_t start[2] = {0, 0}, extent[2] = {1, 1};
-        start[axis_] = first + done;
-        extent[axis_] = lesser(most, count - done);
-        if (H5Sget_simple_extent_type(in_file) != H5S_SCALAR) {
-            check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, nullptr, extent, nullptr));
+Array Array::open_created(hid_t group, const std::string& member) {
+    Array array(open_object(group, member, false));
+    array.measure();
+    return array;
+}
+
+// The longest run of at most `count` elements from `first` that is a box.
+Box Array::box_at(Offset first, Offset count) const {
+    Box box;
+    hsize_t stride = whole_.size();
+    bool widened = false;
+    for (int d = 0; d < most_dimensions; ++d) {
+        stride /= whole_.extent[d];
+        box.start[d] = first / stride % whole_.extent[d];
+        if (widened) {
+            box.extent[d] = whole_.extent[d];
+        } else if (first % stride == 0 && static_cast<hsize_t>(count) >= stride) {
+            box.extent[d] = lesser(count / stride, whole_.extent[d] - box.start[d]);
+            widened = true;
         }
-        const Id in_memory = H5Screate_simple(1, &extent[axis_], nullptr);
-        check(call(dataset_, type, in_memory, in_file, H5P_DEFAULT, data + done * H5Tget_size(type)));
+    }
+    return box;
+}
+
+void Array::for_each_box(Offset first, Offset count,
+                         const std::function<void(const Box&, hid_t, hid_t, Offset)>& move) const {
+    constexpr Offset most = Offset{1} << 25;  // elements, to stay below the 2 GiB of one MPI-IO call
+    if (first + count > size_) bad_input("has changed while it was read");
+    const Id in_file = H5Dget_space(dataset_);
+    for (Offset done = 0; done < count;) {
+        const Box box = box_at(first + done, lesser(most, count - done));
+        if (dimensions_ > 0)
+            check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, box.start, nullptr, box.extent, nullptr));
+        move(box, Id(H5Screate_simple(greater(dimensions_, 1), box.extent, nullptr)), in_file, done);
+        done += static_cast<Offset>(box.size());
     }
 }
 
 void Array::read(hid_t type, Offset first, Offset count, void* data) const {
-    require_chunks(dataset_, axis_, first, count);
-    transfer(H5Dread, type, first, count, static_cast<char*>(data));
+    for_each_box(first, count, [&](const Box& box, hid_t in_memory, hid_t in_file, Offset done) {
+        if (chunking_) chunking_->require_sound(dataset_, box);
+        char* to = static_cast<char*>(data) + done * H5Tget_size(type);
+        check(H5Dread(dataset_, type, in_memory, in_file, H5P_DEFAULT, to));
+    });
 }
 
-std::vector<GlobalIndex> Array::read_integers(Offset first, Offset count) const {
-    std::vector<GlobalIndex> values(count);
-    read(H5T_NATIVE_INT64, first, count, values.data());
-    return values;
+void Array::read(Offset first, std::span<GlobalIndex> out) const {
+    read(H5T_NATIVE_INT64, first, std::ssize(out), out.data());
 }
 
-std::vector<double> Array::read_reals(Offset first, Offset count) const {
-    if (class_ == H5T_BITFIELD) {  // binsparse's booleans, which HDF5 converts only to other bit fields
-        std::vector<std::uint64_t> bits(count);
-        read(H5T_NATIVE_B64, first, count, bits.data());
-        return {bits.begin(), bits.end()};
+bool Array::narrow() const { return integer() && H5Tget_size(type_) == sizeof(Index); }
+
+void Array::read_narrow(Offset first, std::span<Index> out) const {
+    read(H5Tget_sign(type_) == H5T_SGN_NONE ? H5T_NATIVE_UINT32 : H5T_NATIVE_INT32, first, std::ssize(out), out.data());
+}
+
+void Array::read(Offset first, std::span<double> out) const {
+    if (pairs()) {
+        read(pair_type(type_), first / 2, std::ssize(out) / 2, out.data());
+    } else if (class_ == H5T_BITFIELD) {  // binsparse's booleans, which HDF5 converts only to other bit fields
+        std::vector<std::uint64_t> bits(out.size());
+        read(H5T_NATIVE_B64, first, std::ssize(bits), bits.data());
+        std::copy(bits.begin(), bits.end(), out.begin());
+    } else {
+        read(H5T_NATIVE_DOUBLE, first, std::ssize(out), out.data());
     }
-    std::vector<double> values(count * parts_per_value(pairs()));
-    const Id type = pairs() ? pair_type(Id(H5Dget_type(dataset_))) : Id(H5Tcopy(H5T_NATIVE_DOUBLE));
-    read(type, first, count, values.data());
-    return values;
 }
 
-void Array::write(Offset first, std::span<const GlobalIndex> values) const {
-    transfer(H5Dwrite, H5T_NATIVE_INT64, first, std::ssize(values), std::as_bytes(values).data());
-}
-
-void Array::write(Offset first, std::span<const double> values) const {
-    transfer(H5Dwrite, H5T_NATIVE_DOUBLE, first, std::ssize(values), std::as_bytes(values).data());
+void Array::write(hid_t type, Offset first, std::span<const std::byte> data) const {
+    const auto width = static_cast<Offset>(H5Tget_size(type));
+    for_each_box(first, std::ssize(data) / width, [&](const Box& /*box*/, hid_t in_memory, hid_t in_file, Offset done) {
+        check(H5Dwrite(dataset_, type, in_memory, in_file, H5P_DEFAULT, data.data() + done * width));
+    });
 }
 
 }  // namespace halosolve::io::hdf5

@@ -10,8 +10,6 @@ namespace {
 
 using namespace hdf5;
 
-constexpr int format_version = 1;  // of what halosolve adds to binsparse: the names b and x, and the report
-
 // An object, with the place of this rank's entries among all.
 struct Placed {
     const Outgoing& object;
@@ -50,43 +48,43 @@ std::string attribute_text(const Outgoing& object, Offset entries) {
     return attribute.dump(-1, ' ', /*ensure_ascii=*/true);
 }
 
-// Every rank makes the same collective calls first, and only then writes its own ranges, which can fail on one alone.
-void write_objects(hid_t file, const std::vector<Placed>& objects) {
-    std::vector<std::function<void()>> writes;
+// Calls work(its name, its type, its length, where this rank's range starts, that range) for each dataset.
+template <class Work>
+void for_each_dataset(const Placed& placed, Work work) {
+    const Outgoing& object = placed.object;
+    if (object.columns) {
+        work("pointers_to_1", H5T_NATIVE_INT64, object.rows.size() + 1, object.rows.first(),
+             std::as_bytes(std::span(placed.pointers)));
+        work("indices_1", H5T_NATIVE_INT64, placed.total, placed.first, std::as_bytes(object.indices));
+    }
+    const int width = parts_per_value(object.complex);
+    work("values", H5T_NATIVE_DOUBLE, placed.total * width, placed.first * width, std::as_bytes(object.parts));
+}
+
+void lay_out(hid_t file, const std::vector<Placed>& objects) {
     const Id creation = creation_list(H5P_GROUP_CREATE);
     for (const Placed& placed : objects) {
-        const Outgoing& object = placed.object;
-        const Id group = object.name.empty()
-                             ? H5Gopen2(file, "/", H5P_DEFAULT)
-                             : H5Gcreate2(file, object.name.c_str(), H5P_DEFAULT, creation, H5P_DEFAULT);
-        write_string_attribute(group, "binsparse", attribute_text(object, placed.total));
-        const auto add = [&](const char* name, hid_t type, Offset size, Offset first, auto values) {
-            const auto array = std::make_shared<Array>(Array::create(group, name, type, size));
-            writes.emplace_back([=] { array->write(first, values); });
-        };
-        if (object.columns) {
-            add("pointers_to_1", H5T_STD_I64LE, object.rows.size() + 1, object.rows.first(),
-                std::span(placed.pointers));
-            add("indices_1", H5T_STD_I64LE, placed.total, placed.first, object.indices);
-        }
-        const int width = parts_per_value(object.complex);
-        add("values", H5T_IEEE_F64LE, placed.total * width, placed.first * width, object.parts);
+        const std::string& name = placed.object.name;
+        const Id group = name.empty() ? H5Gopen2(file, "/", H5P_DEFAULT)
+                                      : H5Gcreate2(file, name.c_str(), H5P_DEFAULT, creation, H5P_DEFAULT);
+        write_string_attribute(group, "binsparse", attribute_text(placed.object, placed.total));
+        for_each_dataset(placed, [&](const char* member, hid_t type, Offset size, Offset /*first*/, auto /*range*/) {
+            Array::create(group, member, type, size);
+        });
     }
-    // With the metadata on the disk, the file can still be closed should the disk fill.
-    check(H5Fflush(file, H5F_SCOPE_LOCAL));
-    for (const auto& write : writes) write();
+}
+
+void write_ranges(hid_t file, const std::vector<Placed>& objects) {
+    for (const Placed& placed : objects) {
+        for_each_dataset(placed, [&](const char* member, hid_t type, Offset /*size*/, Offset first, auto range) {
+            Array::open_created(file, placed.object.name + "/" + member).write(type, first, range);
+        });
+    }
 }
 
 }  // namespace
 
-void check_hdf5_output(const StagedFile& file) {
-    if (file.context().ranks() > 1 && !suits_mpi_io(file.path())) {
-        bad_input_everywhere("the directory's path is too long for MPI-IO; give a shorter, relative one");
-    }
-}
-
 void write_binsparse(const StagedFile& file, std::span<const Outgoing> objects) {
-    check_hdf5_output(file);
     const Communicator& communicator = file.context().communicator();
     std::vector<Placed> placed;
     Offset words = 0;
@@ -98,7 +96,11 @@ void write_binsparse(const StagedFile& file, std::span<const Outgoing> objects) 
     constexpr Offset metadata_bytes = Offset{1} << 16;
     file.require_room(8 * communicator.sum(words) + metadata_bytes);
     try {
-        with_file(communicator, file.path(), Access::create, [&](hid_t id) { write_objects(id, placed); });
+        // With the metadata on the disk, the file can still be closed should the disk fill.
+        communicator.agree([&] {
+            if (communicator.rank() == 0) with_new_file(file.path(), [&](hid_t id) { lay_out(id, placed); });
+        });
+        with_file(communicator, file.path(), Access::write, [&](hid_t id) { write_ranges(id, placed); });
     } catch (const Error& error) {
         throw Error(Cause::system, error.what(), error.collective());
     }

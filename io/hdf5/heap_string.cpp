@@ -1,10 +1,9 @@
 // The layouts are those of "Global Heap" in the HDF5 File Format Specification.
 #include <cstdint>
-#include <fstream>
 
 #include <halosolve/io/hdf5/heap_string.hpp>
 #include <halosolve/io/hdf5/library.hpp>
-#include <halosolve/storage/fail.hpp>
+#include <halosolve/io/raw_file.hpp>
 
 namespace halosolve::io::hdf5 {
 namespace {
@@ -38,29 +37,27 @@ std::string read_reference(hid_t attribute, std::size_t bytes) {
     return reference;
 }
 
+std::string name_of(hid_t file) {
+    std::string name(check(H5Fget_name(file, nullptr, 0)), '\0');
+    check(H5Fget_name(file, name.data(), name.size() + 1));
+    return name;
+}
+
 // A file's bytes at HDF5's addresses, which start after the user block.
-class RawFile {
+class AddressSpace {
 public:
-    RawFile(hid_t file, Size user_block) : base_(user_block) {
-        std::string name(check(H5Fget_name(file, nullptr, 0)), '\0');
-        check(H5Fget_name(file, name.data(), name.size() + 1));
-        if (!stream_.open(name, std::ios::in | std::ios::binary)) bad_input("cannot be opened again");
-        size_ = std::filesystem::file_size(name) - base_;
-    }
+    AddressSpace(hid_t file, Size user_block) : file_(name_of(file)), base_(user_block), size_(file_.size() - base_) {}
 
     bool holds(Size address, Size bytes) const { return address <= size_ && bytes <= size_ - address; }
 
     std::string read(Size address, Size bytes) {
         require(holds(address, bytes));
-        std::string data(bytes, '\0');
-        stream_.pubseekpos(static_cast<std::streamoff>(base_ + address));
-        require(stream_.sgetn(data.data(), std::ssize(data)) == std::ssize(data));
-        return data;
+        return file_.read(static_cast<Offset>(base_ + address), static_cast<Offset>(bytes));
     }
 
 private:
-    std::filebuf stream_;
-    Size base_, size_ = 0;
+    RawFile file_;
+    Size base_, size_;
 };
 
 }  // namespace
@@ -79,7 +76,7 @@ std::string read_heap_string(hid_t attribute) {
     if (length == 0) return {};
 
     // The collection and each object in it start with 8 bytes and a size. The collection's counts its own header.
-    RawFile raw(file, user_block);
+    AddressSpace raw(file, user_block);
     const Size header_bytes = padded(8 + length_bytes);
     const auto size_in = [&](const std::string& header) { return little_endian(header.substr(8, length_bytes)); };
     const std::string start = raw.read(collection, header_bytes);

@@ -2,8 +2,7 @@
 // of list.cpp.
 #pragma once
 
-#include <halosolve/io/format.hpp>
-#include <halosolve/io/hdf5/library.hpp>
+#include <halosolve/io/hdf5/array.hpp>
 
 namespace halosolve::io::hdf5 {
 
@@ -12,9 +11,15 @@ namespace halosolve::io::hdf5 {
 using Describe = bool(hid_t node, FileObject& object, std::vector<std::string>& members);
 
 Describe describe_binsparse;
+Describe describe_scipy_group;
+Describe describe_matlab_sparse;
 Describe describe_plain_dataset;
 
-// Collective. Opens the object on all ranks, for each to read its share.
-RawEntries read_node(const FileObject& object, const Partition& rows, const std::function<RawEntries(Id node)>& read);
+// The length of a dataset of indices; nothing if there is none.
+std::optional<Offset> index_count(hid_t group, const std::string& member, const ReadOptions& options);
+
+// Checks the lengths of the node's arrays against the object's shape and `entries`, and gives the object its reader.
+// Without `entries`, there are as many as indices.
+void adopt_arrays(hid_t node, ArrayLayout layout, std::optional<Offset> entries, FileObject& object);
 
 }  // namespace halosolve::io::hdf5

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <hdf5.h>
 
@@ -50,23 +51,30 @@ private:
     void* data_ = nullptr;
 };
 
-// Whether several ranks can open this path together.
-bool suits_mpi_io(const std::filesystem::path& file);
-
 // Properties for a new file, group or dataset that records no times, so that equal content gives equal bytes.
 Id creation_list(hid_t list_class);
 
-enum class Access { read, create };
+enum class Access {
+    read,
+    read_apart,  // without MPI-IO
+    write        // into datasets that exist
+};
 
-// Opens the file on all ranks, runs `work` and closes the file, also when `work` fails on some. `work` may call
-// collective HDF5 functions, but must have closed what it opened when it returns or throws.
+// Opens the file on all ranks, runs `work` and closes the file, also when `work` fails on some. `work` must not
+// communicate, and must have closed what it opened when it returns or throws.
 void with_file(const Communicator& communicator, const std::filesystem::path& file, Access access,
                const std::function<void(hid_t file)>& work);
 
-// A group or dataset. A link that leaves the file is an Error.
-Id open_object(hid_t parent, const std::string& name);
+// The same on this rank alone, for a new file.
+void with_new_file(const std::filesystem::path& file, const std::function<void(hid_t file)>& work);
+
+// A group or dataset. Without `follow_links`, a link that leaves the file is an Error.
+Id open_object(hid_t parent, const std::string& name, bool follow_links);
 bool has_member(hid_t group, const std::string& name);
 
+bool has_attribute(hid_t object, const char* name);
+// It must exist, and hold that many whole numbers from 0 up.
+std::vector<GlobalIndex> read_counts_attribute(hid_t object, const char* name, int count);
 std::optional<std::string> read_string_attribute(hid_t object, const char* name);
 void write_string_attribute(hid_t object, const char* name, const std::string& text);
 

@@ -8,7 +8,8 @@ namespace halosolve::io {
 namespace hdf5 {
 namespace {
 
-constexpr Describe* layouts[] = {describe_binsparse, describe_plain_dataset};
+constexpr Describe* layouts[] = {describe_binsparse, describe_matlab_sparse, describe_scipy_group,
+                                 describe_plain_dataset};
 
 // A group comes before its members. HDF5 follows no soft or external links here, and enters a group only once.
 std::vector<std::string> all_paths(hid_t file) {
@@ -23,7 +24,7 @@ std::vector<std::string> all_paths(hid_t file) {
 
 bool describe(hid_t file, FileObject& object, std::vector<std::string>& members) {
     try {
-        const Id node = open_object(file, object.name);
+        const Id node = open_object(file, object.name, object.options.follow_links);
         for (Describe* layout : layouts) {
             if (layout(node, object, members)) return true;
         }
@@ -36,13 +37,6 @@ bool describe(hid_t file, FileObject& object, std::vector<std::string>& members)
 
 }  // namespace
 
-RawEntries read_node(const FileObject& object, const Partition& rows, const std::function<RawEntries(Id node)>& read) {
-    RawEntries entries;
-    with_file(rows.context().communicator(), object.file, Access::read,
-              [&](hid_t file) { entries = read(open_object(file, object.name)); });
-    return entries;
-}
-
 }  // namespace hdf5
 
 bool is_hdf5(const std::filesystem::path& file) {
@@ -50,15 +44,15 @@ bool is_hdf5(const std::filesystem::path& file) {
     return H5Fis_hdf5(file.c_str()) > 0;
 }
 
-std::vector<FileObject> list_hdf5(const std::filesystem::path& file) {
+std::vector<FileObject> list_hdf5(const FileObject& blank) {
     const hdf5::Quiet quiet;
-    const hdf5::Id id = H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hdf5::Id id = H5Fopen(blank.file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
     std::vector<FileObject> objects;
     std::set<std::string> taken;
     for (const std::string& path : hdf5::all_paths(id)) {
-        if (taken.contains(path)) continue;
-        FileObject object;
-        object.file = file;
+        const bool matlabs_own = path.starts_with("/#refs#") || path.starts_with("/#subsystem#");
+        if (matlabs_own || taken.contains(path)) continue;
+        FileObject object = blank;
         object.name = path;
         std::vector<std::string> members;
         if (hdf5::describe(id, object, members)) objects.push_back(object);

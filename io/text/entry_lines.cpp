@@ -1,28 +1,23 @@
-#include <exception>
+#include <algorithm>
 
 #include <fmt/core.h>
 
 #include <halosolve/io/text/entry_lines.hpp>
-#include <halosolve/io/text/lines.hpp>
 
 namespace halosolve::io {
 namespace {
 
 constexpr Offset bytes_per_thread = Offset{1} << 20;
 
-// The outcome of a run of lines. Parsing stops at the first bad one, which `lines` then leaves out.
-struct Parsed {
-    RawEntries entries;
-    Offset count = 0, lines = 0;
-    std::exception_ptr failure;
-};
-
-void parse_piece(std::string_view piece, const EntryLines& text, Parsed& shared) noexcept {
+void parse_piece(std::string_view piece, const ParseLine& parse, Parsed& shared) noexcept {
     Parsed out{std::move(shared.entries), 0, 0, nullptr};  // on this thread's stack, away from others' cache lines
+    out.entries.rows.resize(0);
+    out.entries.columns.resize(0);
+    out.entries.parts.clear();
     try {
         for (Fields fields(piece); !fields.done(); ++out.lines) {
             if (!fields.line_done()) {
-                text.parse(fields, out.entries);
+                parse(fields, out.entries);
                 ++out.count;
             }
             fields.next_line();
@@ -41,64 +36,148 @@ std::string_view piece_of(std::string_view block, std::size_t k, std::size_t pie
     return block.substr(cut(k), cut(k + 1) - cut(k));
 }
 
-// Moves a piece's items over. Room for `expected` entries is set aside when the first ones show their width.
-template <class T>
-void drain(std::vector<T>& piece, Offset piece_entries, std::vector<T>& all, Offset expected) {
-    if (all.empty() && piece_entries > 0) all.reserve(std::ssize(piece) / piece_entries * expected);
-    all.insert(all.end(), piece.begin(), piece.end());
-    piece.clear();
+// Moves the pieces' entries to the end of `all`. With `growth`, that first gets room for so many times its new size.
+void append(const std::vector<Parsed>& pieces, RawEntries& all, std::optional<double> growth) {
+    struct Sizes {
+        Offset indices, parts;
+    };
+    std::vector<Sizes> starts{{all.rows.size(), std::ssize(all.parts)}};
+    GlobalIndex largest_row = 0, largest_column = 0;
+    for (const Parsed& piece : pieces) {
+        const Sizes start = starts.back();
+        starts.push_back({start.indices + piece.entries.rows.size(), start.parts + std::ssize(piece.entries.parts)});
+        largest_row = greater(largest_row, piece.entries.rows.limit());
+        largest_column = greater(largest_column, piece.entries.columns.limit());
+    }
+    const Sizes end = starts.back();
+    if (growth) {
+        all.rows.reserve(static_cast<Offset>(*growth * static_cast<double>(end.indices)));
+        all.columns.reserve(static_cast<Offset>(*growth * static_cast<double>(end.indices)));
+        all.parts.reserve(static_cast<Offset>(*growth * static_cast<double>(end.parts)));
+    }
+    all.rows.resize(end.indices, largest_row);
+    all.columns.resize(end.indices, largest_column);
+    all.parts.resize(end.parts);
+#pragma omp parallel for num_threads(pieces.size()) schedule(static, 1)
+    for (std::size_t k = 0; k < pieces.size(); ++k) {
+        const RawEntries& piece = pieces[k].entries;
+        all.rows.assign(starts[k].indices, piece.rows);
+        all.columns.assign(starts[k].indices, piece.columns);
+        std::copy(piece.parts.begin(), piece.parts.end(), all.parts.begin() + starts[k].parts);
+    }
 }
 
-Parsed parse_share(const Context& context, const EntryLines& text) {
-    Lines lines(text.file);
-    for (Offset i = 0; i < text.header_lines; ++i) lines.next();
-    lines.keep_share(context.rank(), context.ranks(), text.entries);
-    // The file's size bounds what is believed of the header. Shares cut by bytes differ a little in entries.
-    const Offset believed = lesser(text.entries, lines.file_bytes() / 4);
-    const Offset expected = lesser(believed, (believed + believed / 4) / context.ranks());
+Lines open_share(const Context& context, const TextRange& range, Offset expected_lines) {
+    Lines lines(range.file);
+    lines.keep_share(range.start.byte, range.end, context.rank(), context.ranks(), expected_lines);
+    return lines;
+}
 
-    const int threads = context.host().device().units;
-    std::vector<Parsed> pieces(threads);
-    Parsed all;
-    while (all.count <= text.entries) {
-        const std::string_view block = lines.next_block(threads * bytes_per_thread);
-        if (block.empty()) break;
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
-        for (int k = 0; k < threads; ++k) parse_piece(piece_of(block, k, threads), text, pieces[k]);
-        for (Parsed& piece : pieces) {
-            all.lines += piece.lines;
-            all.failure = piece.failure;
-            if (all.failure) return all;
-            all.count += piece.count;
-            drain(piece.entries.rows, piece.count, all.entries.rows, expected);
-            drain(piece.entries.columns, piece.count, all.entries.columns, expected);
-            drain(piece.entries.parts, piece.count, all.entries.parts, expected);
-        }
-    }
-    return all;
+std::string promise_of(const TextRange& range, Offset entries) {
+    return fmt::format("line {}: promises {} entries", range.start.lines, entries);
+}
+
+void require_entries(const TextShare& share, const TextRange& range, Offset entries) {
+    if (share.total >= entries) return;
+    bad_input_everywhere("line {}: the file ends after {} of the {} entries that line {} promises", share.last_line,
+                         share.total, entries, range.start.lines);
 }
 
 }  // namespace
 
-TextShare read_entry_lines(const Context& context, const EntryLines& text) {
+void Parsed::rethrow(Offset earlier_lines) const {
+    about(fmt::format("line {}", earlier_lines + lines + 1), [&] { std::rethrow_exception(failure); });
+}
+
+void parse_lines(const Context& context, Lines& lines, const ParseLine& parse, Offset most, ReadProgress& progress,
+                 Parsed& all) {
+    const int threads = context.host().device().units;
+    std::vector<Parsed> pieces(threads);
+    while (all.count <= most) {
+        const std::string_view block = lines.next_block(threads * bytes_per_thread);
+        if (block.empty()) break;
+#pragma omp parallel for num_threads(threads) schedule(static, 1)
+        for (int k = 0; k < threads; ++k) parse_piece(piece_of(block, k, threads), parse, pieces[k]);
+        const Offset earlier_lines = all.lines;
+        for (const Parsed& piece : pieces) {
+            all.lines += piece.lines;
+            all.count += piece.count;
+            all.failure = piece.failure;
+            if (all.failure) return;
+            lines.account_for(greater(piece.count, std::ssize(piece.entries.parts)));
+        }
+        progress.advance(lines.shared_by_lines() ? all.lines - earlier_lines : std::ssize(block));
+        // Room follows from the text so far. Pages that stay untouched cost nothing, so it errs on the high side.
+        const bool first = all.entries.parts.empty() && all.count > 0;
+        const double by_header = static_cast<double>(most) / static_cast<double>(all.count);
+        append(pieces, all.entries,
+               first ? std::optional(lesser(1.25 / progress.share(), by_header + 0.01)) : std::nullopt);
+    }
+}
+
+Offset lines_before(const std::filesystem::path& file, Offset byte) {
+    Lines lines(file);
+    lines.keep_bytes(0, byte);
+    Offset count = 0;
+    for (std::string_view block; !(block = lines.next_block(bytes_per_thread)).empty();) {
+        count += std::count(block.begin(), block.end(), '\n');
+    }
+    return count;
+}
+
+TextShare read_lines(const Context& context, const TextRange& range, const ParseLine& parse, Offset most,
+                     const std::string& promise, const ReadOptions& options) {
     const Communicator& communicator = context.communicator();
-    Parsed mine = communicator.agree([&] { return parse_share(context, text); });
-    const Offset last_good_line = text.header_lines + communicator.sum_below(mine.lines) + mine.lines;
-    const Offset first = communicator.sum_below(mine.count), count = communicator.sum(mine.count);
-    const Offset lines = text.header_lines + communicator.sum(mine.lines);
+    Parsed mine;
+    communicator.agree([&] {
+        Lines lines = open_share(context, range, most);
+        ReadProgress progress(options, lines.share_size());
+        parse_lines(context, lines, parse, most, progress, mine);
+    });
+    const Offset earlier_lines = range.start.lines + communicator.sum_below(mine.lines);
+    TextShare share{std::move(mine.entries),
+                    communicator.sum_below(mine.count),
+                    mine.count,
+                    mine.lines,
+                    communicator.sum(mine.count),
+                    range.start.lines + communicator.sum(mine.lines)};
     // The lowest rank that fails is reported. Those below it have counted all their lines, unless they had too many.
     communicator.agree([&] {
-        if (first + mine.count > text.entries) {
-            bad_input("line {}: promises {} entries, but the file has more", text.header_lines, text.entries);
-        }
-        if (mine.failure)
-            about(fmt::format("line {}", last_good_line + 1), [&] { std::rethrow_exception(mine.failure); });
+        if (share.first + share.count > most) bad_input("{}, but the file has more", promise);
+        if (mine.failure) mine.rethrow(earlier_lines);
     });
-    if (count < text.entries) {
-        bad_input_everywhere("line {}: the file ends after {} of the {} entries that line {} promises", lines, count,
-                             text.entries, text.header_lines);
-    }
-    return {std::move(mine.entries), first, mine.count};
+    return share;
+}
+
+TextShare read_entry_lines(const Context& context, const TextRange& range, const ParseLine& parse, Offset entries,
+                           const ReadOptions& options) {
+    TextShare share = read_lines(context, range, parse, entries, promise_of(range, entries), options);
+    require_entries(share, range, entries);
+    return share;
+}
+
+TextPlace find_end_of_entries(const Context& context, const TextRange& range, Offset entries, Offset more) {
+    if (entries == 0) return range.start;
+    const ParseLine skip = [](Fields& line, RawEntries& /*out*/) { line.skip_fields(); };
+    const std::string promise = fmt::format("{} and at most {} lines after them", promise_of(range, entries), more);
+    const TextShare share = read_lines(context, range, skip, entries + more, promise, {});
+    require_entries(share, range, entries);
+
+    // The ranks before the one with the last entry give their lines, and that one its lines up to there.
+    const TextPlace mine = context.communicator().agree([&] {
+        if (share.first >= entries) return TextPlace{};
+        if (share.first + share.count < entries) return TextPlace{0, share.lines};
+        Lines lines = open_share(context, range, entries + more);
+        Offset passed = 0;
+        for (Offset seen = share.first; seen < entries; ++passed) {
+            const auto line = lines.next();
+            if (!line) bad_input("has changed while it was read");
+            if (!Fields(*line).line_done()) ++seen;
+            lines.account_for(1);
+        }
+        return TextPlace{lines.position(), passed};
+    });
+    return TextPlace{0, range.start.lines} + context.communicator().sum(mine);
 }
 
 }  // namespace halosolve::io

@@ -47,6 +47,10 @@ GlobalIndex Fields::unusual_integer(const char* what) {
     return static_cast<GlobalIndex>(value);
 }
 
+void Fields::reject_index(const char* what, GlobalIndex value, GlobalIndex base, GlobalIndex size, const char* advice) {
+    bad_input("the {} {} is outside {} to {}{}", what, value, base, size - 1 + base, value < base ? "" : advice);
+}
+
 void Fields::reject_extra() { bad_input("{} is one field too many", quoted_word(word())); }
 
 }  // namespace halosolve::io

@@ -28,6 +28,9 @@ public:
         while (at_ != end_ && *at_++ != '\n') continue;
     }
 
+    // Passes over what is left of the line's fields.
+    void skip_fields() { at_ += lesser<std::size_t>(std::string_view(at_, end_).find('\n'), end_ - at_); }
+
     // Empty at the end of the line.
     std::string_view word();
 
@@ -35,6 +38,12 @@ public:
     GlobalIndex integer(const char* what) {
         GlobalIndex value = 0;
         return !line_done() && accept(std::from_chars(at_, end_, value)) ? value : unusual_integer(what);
+    }
+    // One of `size` indices from `base` up, counted from 0. `advice` is for one that is too high.
+    GlobalIndex index(const char* what, GlobalIndex base, GlobalIndex size, const char* advice = "") {
+        const GlobalIndex value = integer(what);
+        if (value < base || value - base >= size) reject_index(what, value, base, size, advice);
+        return value - base;
     }
     double real(const char* what) {
         double value = 0;
@@ -55,6 +64,8 @@ private:
     GlobalIndex unusual_integer(const char* what);
     double unusual_real(const char* what);
     [[noreturn]] void reject_extra();
+    [[noreturn]] static void reject_index(const char* what, GlobalIndex value, GlobalIndex base, GlobalIndex size,
+                                          const char* advice);
 
     const char *at_, *end_;
 };

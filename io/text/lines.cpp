@@ -20,6 +20,7 @@ Lines::Lines(const std::filesystem::path& file) : file_(gzopen(file.c_str(), "rb
     if (!file_) bad_input("cannot be read: {}", std::strerror(errno));
     file_bytes_ = static_cast<Offset>(std::filesystem::file_size(file));
     gzbuffer(file_.get(), read_ahead);
+    gzipped_ = gzdirect(file_.get()) == 0;
 }
 
 // Makes the window at least this long, unless the text ends first.
@@ -41,12 +42,17 @@ void Lines::fill(Offset bytes) {
 void Lines::seek(Offset position) {
     if (gzseek(file_.get(), position, SEEK_SET) < 0) bad_input("cannot be read: {}", std::strerror(errno));
     position_ = position;
+    believable_ = position + free_bytes;
     start_ = end_ = 0;
     exhausted_ = false;
 }
 
 // Consumes `bytes`, and the rest of the line in which they end.
 std::string_view Lines::take(Offset bytes) {
+    if (gzipped_ && position_ > believable_) {
+        bad_input("has inflated to {} bytes, of which nearly all are blanks or comments; gunzip it if it is sound",
+                  position_);
+    }
     fill(bytes);
     std::size_t newline = window().find('\n', bytes - 1);
     while (newline == std::string_view::npos && !exhausted_) {
@@ -81,20 +87,27 @@ std::string_view Lines::next_block(Offset bytes) {
     return block.substr(0, length);
 }
 
-void Lines::keep_share(int share, int shares, Offset lines) {
+void Lines::keep_bytes(Offset begin, Offset end) {
+    end_position_ = end;
+    if (begin == 0) return;
+    // A line belongs to the share in which it starts.
+    seek(begin - 1);
+    take(1);
+}
+
+void Lines::keep_share(Offset begin, Offset end, int share, int shares, Offset lines) {
     const bool last = share == shares - 1;
-    if (gzdirect(file_.get())) {
-        // A line belongs to the share in which it starts.
-        const Offset bytes = (file_bytes_ - position_) / shares, begin = position_ + bytes * share;
-        if (!last) end_position_ = begin + bytes;
-        if (begin == position_) return;
-        seek(begin - 1);
-        next();
-    } else {
-        Offset to_skip = lines / shares * share;
-        while (to_skip > 0 && next()) --to_skip;
-        if (!last) lines_left_ = lines / shares;
+    if (!gzipped_) end = lesser(end, file_bytes_);
+    if (end != unlimited) {
+        const Offset bytes = (end - begin) / shares, first = begin + bytes * share;
+        share_size_ = last ? end - first : bytes;
+        keep_bytes(first, first + share_size_);
+        return;
     }
+    keep_bytes(begin, end);
+    share_size_ = lines / shares;
+    for (Offset to_skip = share_size_ * share; to_skip > 0 && next(); --to_skip) account_for(1);
+    if (!last) lines_left_ = share_size_;
 }
 
 }  // namespace halosolve::io

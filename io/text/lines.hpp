@@ -18,6 +18,7 @@ namespace halosolve::io {
 class Lines {
 public:
     static constexpr Offset longest_line = Offset{1} << 20;
+    static constexpr Offset unlimited = std::numeric_limits<Offset>::max();
 
     explicit Lines(const std::filesystem::path& file);
 
@@ -26,15 +27,26 @@ public:
     // The next whole lines, about `bytes` of them; empty at the end.
     std::string_view next_block(Offset bytes);
 
-    // Narrows what is left to one of `shares` consecutive parts. A plain file is cut by bytes. A gzipped one cannot be
-    // entered midway, so it is inflated up to the share's end and cut by lines, of which about `lines` are expected.
-    void keep_share(int share, int shares, Offset lines);
+    // Keeps the lines that start at begin <= byte < end.
+    void keep_bytes(Offset begin, Offset end);
+    // Keeps one of `shares` consecutive parts of those. Gzipped text cannot be entered midway, so it is inflated up to
+    // the share's end; where its length is unknown, it is cut by lines, of which about `lines` are expected.
+    void keep_share(Offset begin, Offset end, int share, int shares, Offset lines);
+    bool shared_by_lines() const { return gzipped_ && end_position_ == unlimited; }
+    // In lines or bytes, accordingly.
+    Offset share_size() const { return share_size_; }
 
+    // Gzipped text may only be about as long as the numbers in it need. This tells of more numbers found.
+    void account_for(Offset numbers) { believable_ += numbers * bytes_per_number; }
+
+    // Where the next line starts in the text.
+    Offset position() const { return position_; }
+    bool gzipped() const { return gzipped_; }
     // The size on the disk.
     Offset file_bytes() const { return file_bytes_; }
 
 private:
-    static constexpr Offset unlimited = std::numeric_limits<Offset>::max();
+    static constexpr Offset free_bytes = Offset{1} << 22, bytes_per_number = 256;
     struct Closer {
         void operator()(gzFile_s* file) const;
     };
@@ -46,11 +58,13 @@ private:
 
     std::unique_ptr<gzFile_s, Closer> file_;
     Offset file_bytes_;
+    bool gzipped_;
     std::vector<char> buffer_;
     Offset start_ = 0, end_ = 0;  // of the window, in the buffer
     Offset position_ = 0;         // of the window, in the text
     bool exhausted_ = false;      // the window reaches the end of the text
-    Offset end_position_ = unlimited, lines_left_ = unlimited;
+    Offset end_position_ = unlimited, lines_left_ = unlimited, share_size_ = 0;
+    Offset believable_ = free_bytes;  // the last position at which gzipped text may go on
 };
 
 }  // namespace halosolve::io

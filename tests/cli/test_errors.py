@@ -32,7 +32,7 @@ def use_unknown_filter(path):
         (cut_short, "truncated"),
         (spoil_last_index, "in row 39, is 40"),
         (shorten_b, "/b: has 39 entries, where 40 are needed"),
-        (widen_b, "/b: is a dense array"),
+        (widen_b, "/b: has 80 entries"),
         (use_unknown_filter, "lzf"),
     ],
 )

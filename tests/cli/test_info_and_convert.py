@@ -54,12 +54,15 @@ def test_convert_writes_a_gallery_problem_with_its_b(halosolve, tmp_path):
     assert len(load(tmp_path / "system.h5", "b")) == 81
 
 
-def test_reads_hdf5_from_a_path_too_long_for_mpi_io(halosolve, tmp_path):
-    directory = tmp_path / ("d" * 250)
-    directory.mkdir()
-    save(directory / "a.h5", positive_definite(5))
-    assert halosolve.json("info", directory / "a.h5", ranks=2)["rows"] == 5
-    assert "too long" in halosolve.error("convert", directory / "a.h5", directory / "b.h5", ranks=2)
+@pytest.mark.parametrize("name", ["d" * 250, "run:1"], ids=["long", "colon"])
+def test_several_ranks_read_and_write_a_path_that_mpi_io_cannot_take(halosolve, tmp_path, name):
+    (tmp_path / name).mkdir()
+    matrix = positive_definite(40)
+    save(tmp_path / name / "a.h5", matrix, b=vector(40))
+    # Open MPI's own MPI-IO would not split the name, so the ROMIO of other MPIs is chosen over it.
+    halosolve.text("convert", f"{name}/a.h5", f"{name}/b.h5", ranks=3, environment={"OMPI_MCA_io": "^ompio"})
+    assert (load(tmp_path / name / "b.h5") != matrix).nnz == 0
+    assert np.array_equal(load(tmp_path / name / "b.h5", "b"), vector(40))
 
 
 @pytest.mark.device
@@ -69,10 +72,3 @@ def test_bench_times_and_checks_the_product(halosolve, ranks):
     assert result["agree"] is True
     assert result["spmv_us"] > 0
     assert result["cusparse_us"] > 0 if halosolve.device == "gpu" else result["cusparse_us"] is None
-
-
-def test_a_colon_is_part_of_the_name(halosolve, tmp_path):
-    save(tmp_path / "run:1.h5", positive_definite(40))
-    # Open MPI's own MPI-IO would not split the name, so the ROMIO of other MPIs is chosen over it.
-    romio = {"OMPI_MCA_io": "^ompio"}
-    assert halosolve.json("info", "run:1.h5", ranks=3, environment=romio)["rows"] == 40

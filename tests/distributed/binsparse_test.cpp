@@ -206,7 +206,11 @@ TEST_F(Binsparse, DoesNotFollowIntoOtherFiles) {
         add_dataset(file, "values", {}, H5T_IEEE_F64LE, creation, size);
         H5Sclose(space);
     };
+    const std::vector<double> whole = read({});
+    const ReadOptions follow{.follow_links = true};
     expect_refused(with_values(link), "values: is a link to another file");
+    EXPECT_EQ(dense(read_matrix<double>(context(), with_values(link), "/", follow)), whole);
+    EXPECT_EQ(dense(read_matrix<double>(context(), with_values(virtual_dataset), "/", follow)), whole);
     expect_refused(with_values(raw_file), "values: keeps its values in other files");
     expect_refused(with_values(virtual_dataset), "values: keeps its values in other files");
 }

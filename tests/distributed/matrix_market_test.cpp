@@ -114,7 +114,6 @@ TEST_F(MatrixMarket, RefusesABadHeader) {
     expect_refused("%%MatrixMarket matrix array real general\r1 1\r1\r", "line 1: lines end in a lone carriage");
     expect_refused(general + "% only\n", "line 2: the file ends before the line of sizes");
     expect_refused(general + "3 -3 0\n", "line 2: the number of columns cannot be -3");
-    expect_refused(general + "%%AMGX rhs\n1 1 1\n1 1 1\n1\n1\n", "line 2: AmgX's extension");
     expect_refused("%%MatrixMarket matrix coordinate complex general\n1 1 0\n", "has complex values");
     const std::string marked = "%%MatrixMarket matrix coordinate real ";
     expect_refused(marked + "symmetric\n2 3 0\n", "line 2: a 2 x 3 matrix cannot be stored as one triangle");
@@ -123,8 +122,10 @@ TEST_F(MatrixMarket, RefusesABadHeader) {
 }
 
 TEST_F(MatrixMarket, DoesNotAllocateWhatAHeaderClaims) {
-    expect_refused(general + "3 3 1000000000000\n1 1 1\n", "ends after 1 of the 1000000000000 entries");
-    expect_refused(general + "2000000000 2000000000 2000000000\n1 1 1\n", "ends after 1 of the");
+    for (const char* body : {"3 3 1000000000000\n1 1 1\n", "2000000000 2000000000 1000000000000\n1 1 1\n"}) {
+        expect_refused_file(file_with(general + body), "ends after 1 of the 1000000000000 entries");
+        expect_refused_file(gzipped(general + body), "promises 1000000000000 entries in only");
+    }
     expect_refused(general + "2000000000 3 1\n1 1 1\n", "with only 1 entries");
     expect_refused(general + "3 1000000000000 1\n1 1 1\n", "with only 1 entries");
     expect_refused("%%MatrixMarket matrix array real general\n9000000000 9000000000\n", "is too large");
