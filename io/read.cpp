@@ -61,28 +61,25 @@ MatrixEntries<T> to_entries(RawEntries raw, const Partition& rows, const Partiti
 
 // This rank's rows of a narrow matrix, one after another. Assembly takes entries to their owners, and sums duplicates.
 template <class T>
-std::vector<T> dense_rows(RawEntries raw, const Partition& rows, GlobalIndex width) {
-    const Communicator& communicator = rows.context().communicator();
-    if (raw.form == Form::dense) {
-        const std::span<const T> values = as_values<T>(raw.parts);
-        return communicator.agree([&] { return std::vector<T>(values.begin(), values.end()); });
-    }
+io::HostArray<double> dense_rows(RawEntries raw, const Partition& rows, GlobalIndex width) {
+    if (raw.form == Form::dense) return std::move(raw.parts);
     const HostRows<T> sparse =
         to_entries<T>(std::move(raw), rows, Partition::equal(rows.context(), width)).assemble(Format::csr).to_host();
-    return communicator.agree([&] {
-        std::vector<T> values(rows.local_size() * width, T{0});
+    return rows.context().communicator().agree([&] {
+        io::HostArray<double> parts(rows.local_size() * width * io::parts_per_value(is_complex<T>), 0.0);
+        T* values = reinterpret_cast<T*>(parts.data());
         for (Index i = 0; i < rows.local_size(); ++i) {
             for (Offset e = sparse.offsets[i]; e < sparse.offsets[i + 1]; ++e) {
                 values[i * width + sparse.columns[e]] = sparse.values[e];
             }
         }
-        return values;
+        return parts;
     });
 }
 
 // The entries of a matrix with one column or one row.
 template <class T>
-std::vector<T> vector_entries(const FileObject& object, const Partition& partition) {
+io::HostArray<double> vector_entries(const FileObject& object, const Partition& partition) {
     if (object.columns == 1) return dense_rows<T>(read_as<T>(object, partition), partition, 1);
     RawEntries raw = read_as<T>(object, Partition::equal(partition.context(), 1));
     partition.context().communicator().agree([&] {
@@ -130,8 +127,8 @@ Vector<T> read_vector(const Partition& partition, const FileObject& object) {
         if (length != partition.size()) {
             bad_input_everywhere("has {} entries, where {} are needed", length, partition.size());
         }
-        const std::vector<T> values = vector_entries<T>(object, partition);
-        return partition.context().communicator().agree([&] { return Vector<T>(partition, values); });
+        const io::HostArray<double> parts = vector_entries<T>(object, partition);
+        return partition.context().communicator().agree([&] { return Vector<T>(partition, as_values<T>(parts)); });
     });
 }
 
@@ -150,7 +147,8 @@ std::vector<Vector<T>> read_columns(const Partition& partition, const FileObject
             Partition::from_local_size(context, GlobalIndex{partition.local_size()} * object.block_size);
         FileObject table = object;
         table.options.triangle = Triangle::as_is;
-        const std::vector<T> values = dense_rows<T>(read_as<T>(table, rows), rows, object.columns);
+        const io::HostArray<double> parts = dense_rows<T>(read_as<T>(table, rows), rows, object.columns);
+        const std::span<const T> values = as_values<T>(parts);
         return context.communicator().agree([&] {
             std::vector<Vector<T>> columns;
             std::vector<T> column(partition.local_size());

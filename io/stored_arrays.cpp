@@ -8,16 +8,19 @@ namespace halosolve::io {
 namespace {
 
 // Indices are checked while they are still in the cache, and a bad one is met before much memory is touched.
-constexpr Offset block_size = Offset{1} << 16;
+constexpr Offset index_block = Offset{1} << 16, value_block = Offset{1} << 20;
 
-template <class I>
-bool all_within(std::span<const I> indices, GlobalIndex largest) {
-    I low = 0, high = 0;
-    for (const I index : indices) {
-        low = lesser(low, index);
-        high = greater(high, index);
+// Copies indices, which may be in place already, and returns whether all are from 0 to `largest`. It gathers sign bits,
+// since that vectorises where comparing 64-bit numbers does not.
+template <class From, class To>
+bool take_indices(std::span<From> from, To* to, From largest) {
+    using Bits = std::make_unsigned_t<From>;
+    Bits signs = 0;
+    for (std::size_t i = 0; i < from.size(); ++i) {
+        signs |= static_cast<Bits>(from[i]) | (static_cast<Bits>(largest) - static_cast<Bits>(from[i]));
+        if constexpr (!std::is_same_v<From, To>) to[i] = static_cast<To>(from[i]);
     }
-    return low >= 0 && high <= largest;
+    return static_cast<From>(signs) >= 0;
 }
 
 }  // namespace
@@ -33,9 +36,9 @@ void ArrayReader::expect(Offset entries, int index_arrays) {
     progress_ = {object_.options, entries * (index_arrays + (layout_.iso ? 0 : parts_per_value(object_.complex)))};
 }
 
-void ArrayReader::in_blocks(const StoredArray& array, Offset first, Offset count,
+void ArrayReader::in_blocks(const StoredArray& array, Offset first, Offset count, Offset block,
                             const std::function<void(Offset done, Offset count)>& read) {
-    const Offset step = round_up(block_size, array.granule());
+    const Offset step = round_up(block, array.granule());
     for (Offset done = 0; done < count;) {
         const Offset now = lesser(count - done, step - (first + done) % step);
         read(done, now);
@@ -52,21 +55,23 @@ IndexArray ArrayReader::read_indices(const std::string& name, Offset first, Offs
     indices.resize(count, largest);
     HostArray<GlobalIndex> staged;
     indices.visit([&]<class I>(HostArray<I>& all) {
-        in_blocks(*array, first, count, [&](Offset done, Offset now) {
+        in_blocks(*array, first, count, index_block, [&](Offset done, Offset now) {
             const std::span<I> block(all.data() + done, now);
+            std::span<GlobalIndex> wide;
             if constexpr (std::is_same_v<I, Index>) {
                 if (array->narrow()) {
                     array->read_narrow(first + done, block);
-                    if (all_within<I>(block, largest)) return;
+                    if (take_indices(block, block.data(), static_cast<Index>(largest))) return;
                 }
+                staged.resize(now);
+                wide = staged;
+            } else {
+                wide = block;
             }
-            staged.resize(now);
-            array->read(first + done, std::span(staged));
-            if (!all_within<GlobalIndex>(staged, largest)) {
-                const auto bad = std::ranges::find_if(staged, [&](GlobalIndex i) { return i < 0 || i > largest; });
-                bad_input("{}", complaint(first + done + (bad - staged.begin()), *bad));
-            }
-            std::copy(staged.begin(), staged.end(), block.begin());
+            array->read(first + done, wide);
+            if (take_indices(wide, block.data(), largest)) return;
+            const auto bad = std::ranges::find_if(wide, [&](GlobalIndex i) { return i < 0 || i > largest; });
+            bad_input("{}", complaint(first + done + (bad - wide.begin()), *bad));
         });
     });
     return indices;
@@ -88,7 +93,7 @@ HostArray<double> ArrayReader::read_values(Offset first, Offset count) {
         for (std::size_t i = width; i < parts.size(); ++i) parts[i] = parts[i - width];
         return parts;
     }
-    in_blocks(*array, first * width, count * width,
+    in_blocks(*array, first * width, count * width, value_block,
               [&](Offset done, Offset now) { array->read(first * width + done, std::span(parts).subspan(done, now)); });
     return parts;
 }
@@ -103,8 +108,9 @@ IndexArray ArrayReader::read_pointers(GlobalIndex first_line, Offset lines) {
     pointers.visit([&](const auto& array) {
         const auto refuse = [&](Offset i) { bad_input("{}", complaint(first_line + i, array[i])); };
         if (first_line == 0 && array.front() != 0) refuse(0);
-        const auto falls = std::is_sorted_until(array.begin(), array.end());
-        if (falls != array.end()) refuse(falls - array.begin());
+        auto signs = array.front();
+        for (Offset i = 0; i < lines; ++i) signs |= array[i + 1] - array[i];
+        if (signs < 0) refuse(std::is_sorted_until(array.begin(), array.end()) - array.begin());
         if (first_line + lines == layout_.lines && array.back() != object_.stored) refuse(lines);
     });
     return pointers;

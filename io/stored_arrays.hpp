@@ -57,7 +57,7 @@ private:
     IndexArray read_pointers(GlobalIndex first_line, Offset lines);
     IndexArray read_places(const std::string& name, Offset first, Offset count, GlobalIndex size);
     HostArray<double> read_values(Offset first, Offset count);
-    void in_blocks(const StoredArray& array, Offset first, Offset count,
+    void in_blocks(const StoredArray& array, Offset first, Offset count, Offset block,
                    const std::function<void(Offset done, Offset count)>& read);
     void expect(Offset entries, int index_arrays);
 

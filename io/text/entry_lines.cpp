@@ -7,7 +7,7 @@
 namespace halosolve::io {
 namespace {
 
-constexpr Offset bytes_per_thread = Offset{1} << 20;
+constexpr Offset piece_bytes = Offset{1} << 19;
 
 void parse_piece(std::string_view piece, const ParseLine& parse, Parsed& shared) noexcept {
     Parsed out{std::move(shared.entries), 0, 0, nullptr};  // on this thread's stack, away from others' cache lines
@@ -37,7 +37,8 @@ std::string_view piece_of(std::string_view block, std::size_t k, std::size_t pie
 }
 
 // Moves the pieces' entries to the end of `all`. With `growth`, that first gets room for so many times its new size.
-void append(const std::vector<Parsed>& pieces, RawEntries& all, std::optional<double> growth) {
+void append(const std::vector<Parsed>& pieces, RawEntries& all, std::optional<double> growth,
+            [[maybe_unused]] int threads) {
     struct Sizes {
         Offset indices, parts;
     };
@@ -58,7 +59,7 @@ void append(const std::vector<Parsed>& pieces, RawEntries& all, std::optional<do
     all.rows.resize(end.indices, largest_row);
     all.columns.resize(end.indices, largest_column);
     all.parts.resize(end.parts);
-#pragma omp parallel for num_threads(pieces.size()) schedule(static, 1)
+#pragma omp parallel for num_threads(threads) schedule(dynamic) if (pieces.size() > 1)
     for (std::size_t k = 0; k < pieces.size(); ++k) {
         const RawEntries& piece = pieces[k].entries;
         all.rows.assign(starts[k].indices, piece.rows);
@@ -92,12 +93,15 @@ void Parsed::rethrow(Offset earlier_lines) const {
 void parse_lines(const Context& context, Lines& lines, const ParseLine& parse, Offset most, ReadProgress& progress,
                  Parsed& all) {
     const int threads = context.host().device().units;
-    std::vector<Parsed> pieces(threads);
-    while (all.count <= most) {
-        const std::string_view block = lines.next_block(threads * bytes_per_thread);
+    // Blocks grow, so that a short file takes little memory, and in a long one threads seldom wait for each other.
+    const int most_pieces = threads == 1 ? 1 : greater(threads, lesser(32 * threads, 256));
+    std::vector<Parsed> pieces;
+    for (int count = 1; all.count <= most; count = lesser(2 * count, most_pieces)) {
+        const std::string_view block = lines.next_block(count * piece_bytes);
         if (block.empty()) break;
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
-        for (int k = 0; k < threads; ++k) parse_piece(piece_of(block, k, threads), parse, pieces[k]);
+        pieces.resize(count);
+#pragma omp parallel for num_threads(threads) schedule(dynamic) if (count > 1)
+        for (int k = 0; k < count; ++k) parse_piece(piece_of(block, k, count), parse, pieces[k]);
         const Offset earlier_lines = all.lines;
         for (const Parsed& piece : pieces) {
             all.lines += piece.lines;
@@ -111,7 +115,7 @@ void parse_lines(const Context& context, Lines& lines, const ParseLine& parse, O
         const bool first = all.entries.parts.empty() && all.count > 0;
         const double by_header = static_cast<double>(most) / static_cast<double>(all.count);
         append(pieces, all.entries,
-               first ? std::optional(lesser(1.25 / progress.share(), by_header + 0.01)) : std::nullopt);
+               first ? std::optional(lesser(1.25 / progress.share(), by_header + 0.01)) : std::nullopt, threads);
     }
 }
 
@@ -119,7 +123,7 @@ Offset lines_before(const std::filesystem::path& file, Offset byte) {
     Lines lines(file);
     lines.keep_bytes(0, byte);
     Offset count = 0;
-    for (std::string_view block; !(block = lines.next_block(bytes_per_thread)).empty();) {
+    for (std::string_view block; !(block = lines.next_block(piece_bytes)).empty();) {
         count += std::count(block.begin(), block.end(), '\n');
     }
     return count;

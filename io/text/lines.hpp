@@ -6,9 +6,8 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <vector>
 
-#include <halosolve/storage/types.hpp>
+#include <halosolve/io/raw_entries.hpp>
 
 struct gzFile_s;
 
@@ -59,7 +58,7 @@ private:
     std::unique_ptr<gzFile_s, Closer> file_;
     Offset file_bytes_;
     bool gzipped_;
-    std::vector<char> buffer_;
+    HostArray<char> buffer_;
     Offset start_ = 0, end_ = 0;  // of the window, in the buffer
     Offset position_ = 0;         // of the window, in the text
     bool exhausted_ = false;      // the window reaches the end of the text
