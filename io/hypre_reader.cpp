@@ -63,11 +63,19 @@ auto about_part(const FileObject& object, const fs::path& file, Work work) {
     return file == object.file ? work() : about(file, work);
 }
 
+// The files do not say how many entries they have. But hypre ends each value with an exponent such as e+00.
+bool ends_within_a_number(const Part& part) {
+    constexpr Offset two_lines = 128;
+    const std::string end = RawFile(part.file).read(greater<Offset>(part.end - two_lines, 0), two_lines);
+    const std::size_t exponent = end.rfind('e');
+    return exponent != std::string::npos && end.back() != '\n' &&
+           end.size() - exponent != std::string_view("e+00").size();
+}
+
 Part read_part(const fs::path& file, const Part* before) {
     const std::optional<Part> part = read_heading(file);
     if (!part) bad_input("line 1: expected hypre's ilower iupper jlower jupper, or jlower jupper");
-    // The files say nowhere how many entries they have.
-    if (RawFile(file).read(part->end - 1, 1) != "\n") bad_input("is cut short: its last line has no newline");
+    if (ends_within_a_number(*part)) bad_input("is cut short: its last value lacks its exponent and its newline");
     if (!before) return *part;
     if (part->vector != before->vector || part->rows.lower != before->rows.upper + 1) {
         bad_input("line 1: does not go on from {}, whose last row is {}; it may be left from another run",

@@ -13,6 +13,7 @@ namespace {
 constexpr GlobalIndex matrix_class = 1211216, vector_class = 1211214, index_set_class = 1211218;
 constexpr GlobalIndex first_class = 1211213, last_class = 1211225;
 constexpr Offset dense_mark = -1;  // in place of a matrix's number of entries
+constexpr std::size_t most_objects = 10000;
 
 template <class Number>
 Number from_big_endian(const char* bytes) {
@@ -209,6 +210,7 @@ std::vector<FileObject> list_petsc(const FileObject& blank) {
         object.format = "PETSc binary";
         const Offset start = walk.position();
         try {
+            if (objects.size() > most_objects) bad_input("is past the {} objects that are looked at", most_objects);
             walk.describe_next(object);
         } catch (const Error& error) {
             // The objects before it can still be used.
@@ -216,19 +218,14 @@ std::vector<FileObject> list_petsc(const FileObject& blank) {
             break;
         }
     }
-    // One that is too damaged to tell may have been b or x0, and is then reported in their place.
-    const auto may_be_vector = [&](std::size_t k) {
-        if (k >= objects.size()) return false;
-        return objects[k].kind == ObjectKind::vector ||
-               (objects[k].kind == ObjectKind::other && objects[k].refusal.find("cut short") != std::string::npos);
-    };
+    const auto is_vector = [&](std::size_t k) { return k < objects.size() && objects[k].kind == ObjectKind::vector; };
     for (std::size_t k = 0; k < objects.size(); ++k) {
-        if (objects[k].kind != ObjectKind::matrix || !may_be_vector(k + 1)) continue;
+        if (objects[k].kind != ObjectKind::matrix || !is_vector(k + 1)) continue;
         objects[k].rhs = objects[k + 1].name;
-        // Programs append vectors of their own, which are no guess.
-        const bool guess = may_be_vector(k + 2) &&
-                           (objects[k + 2].kind == ObjectKind::other || objects[k + 2].rows == objects[k].columns);
-        if (guess) objects[k].guess = objects[k + 2].name;
+        if (!is_vector(k + 2)) continue;
+        // Programs append vectors of their own, which are no guess. A damaged one may have been, and is reported.
+        const FileObject& second = objects[k + 2];
+        if (second.rows == objects[k].columns || !second.refusal.empty()) objects[k].guess = second.name;
     }
     return objects;
 }

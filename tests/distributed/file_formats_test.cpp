@@ -195,8 +195,7 @@ TEST_F(Formats, HypreSetsItsOwnRowsAndAddsToOthers) {
         EXPECT_THAT(read(name), ElementsAre(1.5, 2, 0, 34));
     }
     EXPECT_EQ(find_system(context(), first).A.files.size(), 3);
-    EXPECT_THAT(values_of(find_vector(context(), hypre("0 1\n0 1\n2 5\n1 7\n1 2\n\f2 2\n2 3\n"))),
-                ElementsAre(1, 2, 8));
+    EXPECT_THAT(values_of(find_vector(context(), hypre("0 1\n0 1\n2 5\n1 7\n1 2\n\f2 2\n2 3"))), ElementsAre(1, 2, 8));
 }
 
 TEST_F(Formats, HypreFaultsAreNamed) {
@@ -204,7 +203,7 @@ TEST_F(Formats, HypreFaultsAreNamed) {
     expect_refused(hypre(first + "1 1 1 1\n1 1 1\n1 0 1\n1 x 1\n"), "ij.00001: line 4: the column index 'x'");
     expect_refused(hypre(first + "1 1 1 1\n1 2 1\n"), "2 is outside 0 to 1; a later file may be missing");
     expect_refused(hypre(first + "5 5 5 5\n"), "does not go on from");
-    expect_refused(hypre(first + "1 1 1 1\n1 1 1.2"), "ij.00001: is cut short");
+    expect_refused(hypre(first + "1 1 1 1\n1 0 1.25e+00\n1 1 1.2"), "ij.00001: is cut short");
     expect_refused(hypre("0 999999999999 0 999999999999\n0 0 1\n"), "claims to be 1000000000000 x");
     const fs::path file = hypre(first + "1 1 1 1\n\f2 2 2 2\n");
     on_rank_0([&] { fs::remove(directory / "ij.00001"); });

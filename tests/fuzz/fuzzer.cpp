@@ -1,4 +1,4 @@
-// libFuzzer's entry points; see scripts/fuzz. It runs in a scratch directory, with HALOSOLVE_FUZZ naming the parser.
+// libFuzzer's entry points; see scripts/fuzz. HALOSOLVE_FUZZ names the parser, and TMPDIR must be its own.
 #include <cstdlib>
 #include <fstream>
 
@@ -29,6 +29,6 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     static const Context context(DeviceChoice::cpu);
-    test::read_everything(context, chosen_parser().write({data, data + size}, "."));
+    test::read_everything(context, chosen_parser().write({data, data + size}, std::filesystem::temp_directory_path()));
     return 0;
 }
