@@ -96,7 +96,7 @@ void parse_lines(const Context& context, Lines& lines, const ParseLine& parse, O
     // Blocks grow, so that a short file takes little memory, and in a long one threads seldom wait for each other.
     const int most_pieces = threads == 1 ? 1 : greater(threads, lesser(32 * threads, 256));
     std::vector<Parsed> pieces;
-    for (int count = 1; all.count <= most; count = lesser(2 * count, most_pieces)) {
+    for (int count = 1; !all.exceeds(most); count = lesser(2 * count, most_pieces)) {
         const std::string_view block = lines.next_block(count * piece_bytes);
         if (block.empty()) break;
         pieces.resize(count);
@@ -138,6 +138,7 @@ TextShare read_lines(const Context& context, const TextRange& range, const Parse
         ReadProgress progress(options, lines.share_size());
         parse_lines(context, lines, parse, most, progress, mine);
     });
+    const bool too_many = mine.exceeds(most);
     const Offset earlier_lines = range.start.lines + communicator.sum_below(mine.lines);
     TextShare share{std::move(mine.entries),
                     communicator.sum_below(mine.count),
@@ -147,7 +148,7 @@ TextShare read_lines(const Context& context, const TextRange& range, const Parse
                     range.start.lines + communicator.sum(mine.lines)};
     // The lowest rank that fails is reported. Those below it have counted all their lines, unless they had too many.
     communicator.agree([&] {
-        if (share.first + share.count > most) bad_input("{}, but the file has more", promise);
+        if (share.first + share.count > most || too_many) bad_input("{}, but the file has more", promise);
         if (mine.failure) mine.rethrow(earlier_lines);
     });
     return share;

@@ -18,6 +18,8 @@ struct Parsed {
     Offset count = 0, lines = 0;
     std::exception_ptr failure;
 
+    // An entry has at most two parts, so lines with many numbers count for more.
+    bool exceeds(Offset most) const { return greater<Offset>(count, std::ssize(entries.parts) / 2) > most; }
     // Throws the failure with its line number.
     void rethrow(Offset earlier_lines) const;
 };

@@ -268,6 +268,29 @@ TEST_F(Formats, RefusesGzipThatInflatesBeyondItsEntries) {
     expect_refused(make(write_plain, start + "2 2 1000000000\n1 1 1\n"), "promises 1000000000 entries in only");
 }
 
+TEST_F(Formats, GiveEachRankOnlyItsShare) {
+    constexpr int n = 2000;
+    std::string lines, ones, reals, places;
+    for (int i = 0; i < n; ++i) {
+        lines += fmt::format("{0:4} {0:4} 1\n", i);
+        ones += " 1";
+        reals += " 1.";
+        places += fmt::format(" {}", i);
+    }
+    const auto expect_shares = [&](const fs::path& file) {
+        const Offset bytes = read_entries<double>(context(), find_system(context(), file).A).bytes();
+        EXPECT_NEAR(bytes, 16.0 * n / context().ranks(), 64);
+    };
+    for (const bool gzip : {false, true})
+        expect_shares(amgx(fmt::format("AMGX base0\n{0} {0} {0}\n{1}", n, lines), gzip));
+    expect_shares(hypre(fmt::format("0 {0} 0 {0}\n{1}", n - 1, lines)));
+    expect_shares(petsc(fmt::format("1211216 {0} {0} {0} {1} {2} {3}", n, ones, places, reals)));
+    expect_shares(
+        binsparse("CSC", fmt::format("[{0}, {0}]", n),
+                  fmt::format("data /pointers_to_1 i8 {0} {2} {1}\ndata /indices_1 i8 {1} {2}\ndata /values f8 {1} {3}",
+                              n + 1, n, places, ones)));
+}
+
 // A damaged file is read or refused alike on every rank, and never gives entries that assembly rejects.
 TEST_F(Formats, SurviveSeededDamage) {
     for (const Parser& parser : parsers()) {
