@@ -9,6 +9,7 @@
 
 #include "command.hpp"
 #include "cusparse_product.hpp"
+#include "solver_race.hpp"
 #include "source.hpp"
 
 namespace halosolve::cli {
@@ -16,7 +17,9 @@ namespace {
 
 struct BenchFlags {
     SourceFlags source;
+    Options options;
     Format format = Format::automatic;
+    bool solvers = false;
 };
 
 // A rank's rows, and a random x for every column that they touch: the owned ones, then the halo.
@@ -121,17 +124,34 @@ Outcome compare(const Matrix<T>& A, const Source& source) {
     return outcome;
 }
 
+Outcome bench(const Context& context, BenchFlags flags) {
+    if (flags.solvers) {
+        context.communicator().agree([&] { validate(flags.options); });
+        return race_solvers(Source(context, flags.source), flags.options, flags.format);
+    }
+    const auto is_set = [&](const OptionInfo& option) { return option.get(flags.options) != option.get({}); };
+    if (!flags.source.rhs.empty() || !flags.source.x0.empty() || std::ranges::any_of(option_table(), is_set)) {
+        throw Error(Cause::input, "--rhs, --x0 and the solver's options need --solvers", true);
+    }
+    flags.source.with_vectors = false;
+    if (flags.source.read.triangle == Triangle::ask) flags.source.read.triangle = Triangle::as_is;
+    const Source source(context, flags.source);
+    return source.with_scalar(
+        [&]<class T>(T) { return compare(source.assemble(source.load<T>().entries, flags.format), source); });
+}
+
 }  // namespace
 
 Command bench_command() {
     const auto flags = std::make_shared<BenchFlags>();
-    const auto run = [flags](const Context& context) {
-        const Source source(context, flags->source);
-        return source.with_scalar(
-            [&]<class T>(T) { return compare(source.assemble(source.load<T>().entries, flags->format), source); });
-    };
-    Command command{"bench", "Time the product beside cuSPARSE's, and check that they agree", {}, run};
+    flags->source.with_vectors = true;
+    flags->source.read.triangle = Triangle::ask;
+    const auto run = [flags](const Context& context) { return bench(context, *flags); };
+    Command command{"bench", "Time the product beside cuSPARSE's, or with --solvers rank the solvers", {}, run};
     add_source_flags(command.flags, flags->source);
+    command.flags.push_back(
+        switch_flag("--solvers", "Try the sensible methods on the system, and rank them", flags->solvers));
+    add_solver_flags(command.flags, flags->options);
     command.flags.push_back(format_flag(flags->format));
     return command;
 }

@@ -14,6 +14,11 @@ namespace halosolve::cli {
 
 enum ExitStatus : int { done = 0, not_converged = 1, bad_usage_or_input = 2, other_failure = 3 };
 
+// For a matrix that is not square, a least-squares solution is what was asked for.
+inline bool counts_as_solved(const Report& report, bool square) {
+    return report.converged() || (!square && report.status == Status::least_squares);
+}
+
 // Rank 0 prints one form or the other.
 struct Outcome {
     Record record;     // for --json
@@ -28,7 +33,8 @@ struct Command {
     std::function<Outcome(const Context&)> run;  // on every rank; it keeps alive whatever the flags set
 };
 
-Command solve_command();
+// `words` are the whole command line, which its report repeats.
+Command solve_command(const std::vector<std::string>& words);
 Command info_command();
 Command convert_command();
 Command bench_command();

@@ -27,8 +27,8 @@ Outcome convert_vector(const Context& context, const FileObject& object, const s
     write_vector(output, read_vector<T>(equal_rows(context, object), object));
     Outcome outcome;
     outcome.record.add({{"vector", object.label()}, {"rows", object.rows}, {"complex", object.complex}});
-    outcome.text =
-        fmt::format("{}: {}, {}\n", object.label(), counted(object.rows, "row"), object.complex ? "complex" : "real");
+    outcome.text = fmt::format("{}: {}, {}\n", printable(object.label()), counted(object.rows, "row"),
+                               object.complex ? "complex" : "real");
     add_files({output}, "the vector", outcome);
     return outcome;
 }
@@ -57,7 +57,7 @@ Outcome convert(const Context& context, const ConvertFlags& flags) {
     const Source source(context, flags.source);
     check_output(context, flags.output, source.files());
     const std::optional<FileObject>& object = source.object();
-    const bool lone_vector = object && object->kind == ObjectKind::vector && source.files().size() == 1;
+    const bool lone_vector = object && object->kind == ObjectKind::vector && !source.has_vectors();
     return source.with_scalar([&]<class T>(T) {
         return lone_vector ? convert_vector<T>(context, *object, flags.output)
                            : convert_system<T>(context, source, flags.output);

@@ -28,6 +28,10 @@ Flag text_flag(std::string name, std::string value, std::string help, std::strin
     return {std::move(name), std::move(value), std::move(help), std::move(set)};
 }
 
+Flag switch_flag(std::string name, std::string help, bool& target) {
+    return {std::move(name), "", std::move(help), [&target](const std::string& /*none*/) { target = true; }};
+}
+
 Flag count_flag(const std::string& name, std::string help, int& target) {
     return {name, "N", std::move(help), [name, &target](const std::string& text) {
                 if (parse_all(text, target) && target >= 1) return;

@@ -13,12 +13,14 @@ namespace halosolve::cli {
 // The makers below keep a reference to `target`.
 struct Flag {
     std::string name;   // "--rhs", or "-o,--output"; without dashes, a required positional argument
-    std::string value;  // what the help shows for the value
+    std::string value;  // what the help shows for the value; empty for a switch, which takes none
     std::string help;
     std::function<void(const std::string&)> set;  // throws an Error for a bad value
 };
 
 Flag text_flag(std::string name, std::string value, std::string help, std::string& target);
+
+Flag switch_flag(std::string name, std::string help, bool& target);
 
 // A whole number from 1 up.
 Flag count_flag(const std::string& name, std::string help, int& target);

@@ -10,13 +10,18 @@
 namespace halosolve::cli {
 namespace {
 
-std::vector<Command> all_commands() {
+std::vector<Command> all_commands(const std::vector<std::string>& words) {
     return {
-        solve_command(), info_command(), convert_command(), bench_command(), tune_command(),
+        solve_command(words), info_command(), convert_command(), bench_command(), tune_command(),
     };
 }
 
 void add_flag(CLI::App& app, const Flag& flag) {
+    if (flag.value.empty()) {
+        app.add_flag_callback(
+            flag.name, [set = flag.set] { set(""); }, flag.help);
+        return;
+    }
     CLI::Option* option = app.add_option_function<std::string>(flag.name, flag.set, flag.help)->type_name(flag.value);
     option->required(!flag.name.starts_with('-'));
 }
@@ -40,7 +45,7 @@ ExitStatus run(const Communicator& world, int argc, char** argv) {
     app.set_version_flag("--version", "halosolve " HALOSOLVE_VERSION);
     app.footer("Exit status: 0 converged or done, 1 not converged, 2 bad input or usage, 3 anything else.");
     app.require_subcommand(0, 1);
-    const std::vector<Command> commands = all_commands();
+    const std::vector<Command> commands = all_commands({argv, argv + argc});
     std::string names;
     for (const Command& command : commands) {
         CLI::App& parser = *app.add_subcommand(command.name, command.help);
@@ -78,10 +83,10 @@ int report(const Communicator& world, const Error& error) {
     const int status = error.cause() == Cause::input ? bad_usage_or_input : other_failure;
     if (!error.collective() && world.size() > 1) {
         // The other ranks know nothing of it, and may be waiting for this one.
-        std::cerr << "halosolve: rank " + std::to_string(world.rank()) + ": " + error.what() + "\n";
+        std::cerr << "halosolve: rank " + std::to_string(world.rank()) + ": " + printable(error.what()) + "\n";
         world.abort(status);
     }
-    if (world.rank() == 0) std::cerr << "halosolve: " + std::string(error.what()) + "\n";
+    if (world.rank() == 0) std::cerr << "halosolve: " + printable(error.what()) + "\n";
     return status;
 }
 

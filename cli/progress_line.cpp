@@ -24,10 +24,12 @@ bool goes_to_a_terminal() {
 
 }  // namespace
 
-ProgressLine::ProgressLine(const Context& context, Options& options) {
-    if (context.rank() != 0 || !goes_to_a_terminal()) return;
+ProgressLine::ProgressLine(const Context& context) : watched_(context.rank() == 0 && goes_to_a_terminal()) {}
+
+ProgressLine::ProgressLine(const Context& context, Options& options) : ProgressLine(context) {
+    if (!watched_) return;
     options.monitor = [this](Offset iteration, double residual) {
-        if (Clock::now() >= next_) show(iteration, residual);
+        if (due()) show(fmt::format("iteration {}, residual {:.2e}", iteration, residual));
         return true;
     };
 }
@@ -36,11 +38,16 @@ ProgressLine::~ProgressLine() {
     if (shown_) std::fputs("\r\x1b[K", stderr);
 }
 
-void ProgressLine::show(Offset iteration, double residual) {
+void ProgressLine::show_share(const std::string& work, double share) {
+    constexpr int width = 24;
+    if (!due()) return;
+    show(fmt::format("[{:<{}}] {:3.0f}% {}", std::string(static_cast<int>(share * width), '#'), width, 100 * share,
+                     work));
+}
+
+void ProgressLine::show(const std::string& text) {
     const std::chrono::duration<double> elapsed = Clock::now() - start_;
-    std::fputs(
-        fmt::format("\r\x1b[K  iteration {}, residual {:.2e}, {:.0f} s", iteration, residual, elapsed.count()).c_str(),
-        stderr);
+    std::fputs(fmt::format("\r\x1b[K  {}, {:.0f} s", text, elapsed.count()).c_str(), stderr);
     next_ = Clock::now() + std::chrono::milliseconds(200);
     shown_ = true;
 }

@@ -1,4 +1,4 @@
-// A line on standard error that follows a long solve, where a person is watching.
+// A line on standard error that follows long work, where a person is watching.
 #pragma once
 
 #include <chrono>
@@ -8,20 +8,26 @@
 
 namespace halosolve::cli {
 
+// It shows only if rank 0's standard error is a terminal, and only once the work has taken a while.
 class ProgressLine {
 public:
-    // Becomes the options' monitor if rank 0's standard error is a terminal. It must outlive their use.
+    explicit ProgressLine(const Context& context);
+    // Becomes the options' monitor. It must outlive their use.
     ProgressLine(const Context& context, Options& options);
     ProgressLine(const ProgressLine&) = delete;
     ProgressLine& operator=(const ProgressLine&) = delete;
     ~ProgressLine();  // wipes the line
 
+    // A bar, for a share from 0 to 1.
+    void show_share(const std::string& work, double share);
+
 private:
     using Clock = std::chrono::steady_clock;
-    void show(Offset iteration, double residual);
+    bool due() const { return watched_ && Clock::now() >= next_; }
+    void show(const std::string& text);
 
-    Clock::time_point start_ = Clock::now(), next_ = start_ + std::chrono::seconds(1);
-    bool shown_ = false;
+    Clock::time_point start_ = Clock::now(), next_ = start_ + std::chrono::milliseconds(500);
+    bool watched_, shown_ = false;
 };
 
 }  // namespace halosolve::cli

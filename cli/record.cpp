@@ -4,6 +4,31 @@
 #include <nlohmann/json.hpp>
 
 namespace halosolve::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json as_json(const Record& record) {
+    Json object = Json::object();
+    for (const auto& [key, value] : record.fields()) {
+        object[key] = std::visit(
+            []<class Value>(const Value& held) {
+                if constexpr (std::is_same_v<Value, std::vector<Record>>) {
+                    Json list = Json::array();
+                    for (const Record& item : held) list.push_back(as_json(item));
+                    return list;
+                } else {
+                    return Json(held);
+                }
+            },
+            value);
+    }
+    return object;
+}
+
+std::string dump(const Json& json) { return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace); }
+
+}  // namespace
 
 void Record::add_device(const Context& context) {
     add({{"device", context.stream().on_gpu() ? "gpu" : "cpu"},
@@ -11,17 +36,18 @@ void Record::add_device(const Context& context) {
          {"ranks", context.ranks()}});
 }
 
-std::string Record::json() const {
-    using Json = nlohmann::ordered_json;
-    Json object = Json::object();
-    for (const Field& field : fields_) {
-        object[field.first] = std::visit([](const auto& value) { return Json(value); }, field.second);
+std::string Record::json() const { return dump(as_json(*this)); }
+
+std::string printable(const std::string& text) {
+    std::string shown;
+    for (const char c : Json::parse(dump(text)).get<std::string>()) {
+        shown += static_cast<unsigned char>(c) < ' ' || c == '\x7f' ? std::string("\uFFFD") : std::string(1, c);
     }
-    return object.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+    return shown;
 }
 
 std::string line(const std::string& label, const std::string& value) {
-    return fmt::format("  {:<10}{}\n", label, value);
+    return fmt::format("{:<{}}{}\n", "  " + label, label_width, printable(value));
 }
 
 std::string counted(Offset count, const std::string& noun) {
@@ -36,6 +62,12 @@ std::string describe_device(const Context& context) {
 
 std::string describe_plan(const Plan& plan) {
     return plan.method + ", preconditioner " + plan.precond + (plan.precision == "mixed" ? ", mixed precision" : "");
+}
+
+std::string describe_bytes(Offset bytes) {
+    const auto size = static_cast<double>(bytes);
+    if (size < 999500) return fmt::format("{:.3g} kB", size / 1e3);
+    return size < 999.5e6 ? fmt::format("{:.3g} MB", size / 1e6) : fmt::format("{:.2f} GB", size / 1e9);
 }
 
 std::string describe_seconds(double seconds) {

@@ -13,8 +13,8 @@ namespace halosolve::cli {
 
 class Record {
 public:
-    using Value =
-        std::variant<std::nullptr_t, bool, Offset, double, std::string, std::vector<std::string>, std::vector<double>>;
+    using Value = std::variant<std::nullptr_t, bool, Offset, double, std::string, std::vector<std::string>,
+                               std::vector<double>, std::vector<Offset>, std::vector<Record>>;
     using Field = std::pair<std::string, Value>;
 
     // Fields keep their order.
@@ -24,12 +24,17 @@ public:
 
     // One line. A number that is not finite becomes null, and a byte that is not UTF-8 the replacement character.
     std::string json() const;
+    const std::vector<Field>& fields() const { return fields_; }
 
 private:
     std::vector<Field> fields_;
 };
 
-// One line of a command's text: a label, then the value in a column.
+// With the replacement character for each control character, and for bytes that are not UTF-8. Names come from files,
+// and must not steer a terminal.
+std::string printable(const std::string& text);
+// One line of a command's text: a label, then the value in a column, made printable.
+inline constexpr int label_width = 12;
 std::string line(const std::string& label, const std::string& value);
 // Such as "1 rank" or "4 ranks".
 std::string counted(Offset count, const std::string& noun);
@@ -37,6 +42,8 @@ std::string counted(Offset count, const std::string& noun);
 std::string describe_device(const Context& context);
 // Such as "cg, preconditioner jacobi, mixed precision".
 std::string describe_plan(const Plan& plan);
+// Such as "12.5 MB".
+std::string describe_bytes(Offset bytes);
 // Such as "1.25 s" or "340 ms".
 std::string describe_seconds(double seconds);
 

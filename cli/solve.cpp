@@ -6,12 +6,13 @@
 
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/distribution/timing.hpp>
-#include <halosolve/io/gallery.hpp>
 #include <halosolve/io/write.hpp>
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/solvers/solver.hpp>
 
 #include "command.hpp"
+#include "known_solution.hpp"
+#include "page/report_page.hpp"
 #include "progress_line.hpp"
 #include "source.hpp"
 
@@ -22,8 +23,9 @@ struct SolveFlags {
     SourceFlags source;
     Options options;
     Format format = Format::automatic;
-    std::string output;
-    int repeat = 0;  // 0 if not given: one run, and no refresh
+    std::string output, page;
+    std::vector<std::string> words;  // of the command line
+    int repeat = 0;                  // 0 if not given: one run, and no refresh
 };
 
 // The fastest of the runs.
@@ -31,19 +33,6 @@ struct Times {
     static constexpr double never = std::numeric_limits<double>::infinity();
     double read = 0, setup = never, solve = never, refresh = never;
 };
-
-// x*, with parts in [-1, 1) that depend on the row alone.
-template <class T>
-Vector<T> known_solution(const Partition& partition) {
-    std::vector<T> values(partition.local_size());
-    GlobalIndex row = partition.first();
-    for (T& value : values) {
-        value = 2 * hashed_uniform(row, 0) - 1;
-        if constexpr (is_complex<T>) value.im = 2 * hashed_uniform(row, 1) - 1;
-        ++row;
-    }
-    return {partition, values};
-}
 
 template <class T>
 double error_against_known(const Vector<T>& x) {
@@ -63,7 +52,7 @@ bool all_finite(const Vector<T>& x) {
 // Sets up and solves from scratch, as often as asked. Returns x, and gives the outcome its heading.
 template <class T>
 Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> system, Report& report, Times& times,
-                     Outcome& outcome) {
+                     Sparsity& picture, Outcome& outcome) {
     const Context context = system.entries.rows().context();
     std::optional<Vector<T>> x;
     Options options = flags.options;
@@ -94,6 +83,7 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
         }
         if (run + 1 >= flags.repeat) {
             outcome.text = source.describe(*A, outcome.record);
+            if (!flags.page.empty()) picture = sparsity(*A, sparsity_cells);
             return std::move(*x);
         }
     }
@@ -117,9 +107,8 @@ void add_attempts(const Report& report, Outcome& outcome) {
         outcome.text += line(&attempt == attempts.data() ? "attempts" : "", attempt);
 }
 
-// For a matrix that is not square, a least-squares solution is what was asked for.
 void add_report(const Report& report, bool square, Outcome& outcome) {
-    const bool solved = report.converged() || (!square && report.status == Status::least_squares);
+    const bool solved = counts_as_solved(report, square);
     outcome.status = solved ? done : not_converged;
     outcome.record.add({{"status", to_string(report.status)},
                         {"iterations", report.iterations},
@@ -177,8 +166,9 @@ Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& 
     const bool square = system->entries.rows().size() == system->entries.columns().size();
     Outcome outcome;
     Report report;
-    const Vector<T> x =
-        about(source.label(), [&] { return run_solves(flags, source, std::move(*system), report, times, outcome); });
+    Sparsity picture{};
+    const Vector<T> x = about(
+        source.label(), [&] { return run_solves(flags, source, std::move(*system), report, times, picture, outcome); });
 
     add_report(report, square, outcome);
     if (source.rhs_origin().empty()) {
@@ -194,6 +184,11 @@ Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& 
     add_times(times, flags.repeat, outcome);
 
     write_solution(flags.output, x, outcome);
+    if (!flags.page.empty()) {
+        write_page(context, flags.page,
+                   {source.label(), flags.words, flags.options, report, picture, times.read, times.setup, times.solve},
+                   outcome);
+    }
     outcome.record.add({{"history", report.history}});  // too long for the file's metadata
     return outcome;
 }
@@ -204,17 +199,21 @@ Outcome solve(const Context& context, const SolveFlags& flags) {
     Times times;
     times.read = time_seconds(context, [&] { source.emplace(context, flags.source); });
     if (!flags.output.empty()) check_output(context, flags.output, source->files());
+    if (!flags.page.empty()) check_page(context, flags.page, flags.output, source->files());
     return source->with_scalar([&]<class T>(T) { return solve_as<T>(context, flags, *source, times); });
 }
 
 }  // namespace
 
-Command solve_command() {
+Command solve_command(const std::vector<std::string>& words) {
     const auto flags = std::make_shared<SolveFlags>();
+    flags->words = words;
     flags->source.with_vectors = true;
+    flags->source.read.triangle = Triangle::ask;
     Command command{"solve", "Solve A x = b", {}, [flags](const Context& context) { return solve(context, *flags); }};
     add_source_flags(command.flags, flags->source);
     command.flags.push_back(text_flag("-o,--output", "FILE", "Where to write x, with the report", flags->output));
+    command.flags.push_back(text_flag("--report", "FILE", "Where to write an HTML page about the solve", flags->page));
     add_solver_flags(command.flags, flags->options);
     command.flags.push_back(format_flag(flags->format));
     command.flags.push_back(

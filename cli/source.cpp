@@ -4,6 +4,8 @@
 
 #include <halosolve/io/gallery.hpp>
 
+#include "read_flags.hpp"
+
 namespace halosolve::cli {
 namespace {
 
@@ -32,9 +34,12 @@ System<T> from_gallery(const Context& context, std::string_view name, bool with_
 }  // namespace
 
 void add_source_flags(std::vector<Flag>& flags, SourceFlags& target, const std::string& positional) {
-    flags.push_back(text_flag(
-        positional, "FILE", "An HDF5 or Matrix Market file, or a problem such as gallery:diffusion:64", target.matrix));
-    flags.push_back(text_flag("--object", "PATH", "Which object of an HDF5 file", target.object));
+    flags.push_back(
+        text_flag(positional, "FILE",
+                  "An HDF5, MATLAB, Matrix Market, PETSc or hypre file, or a problem such as gallery:diffusion:64",
+                  target.matrix));
+    flags.push_back(text_flag("--object", "PATH", "Which object of the file: a path, or #k in PETSc's", target.object));
+    add_read_flags(flags, target.read);
     if (!target.with_vectors) return;
     flags.push_back(text_flag("--rhs", "FILE", "b, in place of the matrix file's own", target.rhs));
     flags.push_back(text_flag("--x0", "FILE", "The first guess, in place of the matrix file's own", target.x0));
@@ -47,9 +52,16 @@ Flag format_flag(Format& target) {
 }
 
 Source::Source(Context context, const SourceFlags& flags)
-    : context_(std::move(context)), label_(flags.matrix), with_vectors_(flags.with_vectors) {
+    : context_(std::move(context)),
+      label_(flags.matrix),
+      with_vectors_(flags.with_vectors),
+      progress_(std::make_shared<std::weak_ptr<ProgressLine>>()) {
+    ReadOptions options = flags.read;
+    options.progress = [progress = progress_](double share) {
+        if (const auto shown = progress->lock()) shown->show_share("reading", share);
+    };
     if (!flags.matrix.starts_with(gallery_prefix)) {
-        const StoredSystem stored = find_system(context_, flags.matrix, flags.object);
+        const StoredSystem& stored = stored_.emplace(find_system(context_, flags.matrix, flags.object, options));
         label_ = stored.A.label();
         A_ = stored.A;
         if (with_vectors_) {
@@ -59,14 +71,14 @@ Source::Source(Context context, const SourceFlags& flags)
     } else if (!flags.object.empty()) {
         throw Error(Cause::input, label_ + ": --object is for files, and this is a gallery problem", true);
     }
-    if (!flags.rhs.empty()) b_ = find_vector(context_, flags.rhs, {}, VectorRole::rhs);
-    if (!flags.x0.empty()) x0_ = find_vector(context_, flags.x0, {}, VectorRole::guess);
+    if (!flags.rhs.empty()) b_ = find_vector(context_, flags.rhs, {}, VectorRole::rhs, options);
+    if (!flags.x0.empty()) x0_ = find_vector(context_, flags.x0, {}, VectorRole::guess, options);
 }
 
 std::vector<std::filesystem::path> Source::files() const {
     std::vector<std::filesystem::path> files;
     for (const auto* object : {&A_, &b_, &x0_}) {
-        if (*object) files.push_back((*object)->file);
+        if (*object) files.insert(files.end(), (*object)->files.begin(), (*object)->files.end());
     }
     return files;
 }
@@ -77,6 +89,8 @@ bool Source::complex() const { return (A_ && A_->complex) || (b_ && b_->complex)
 
 template <class T>
 System<T> Source::load() const {
+    const auto progress = std::make_shared<ProgressLine>(context_);
+    *progress_ = progress;
     System<T> system = A_ ? System<T>{read_entries<T>(context_, *A_), {}, {}}
                           : from_gallery<T>(context_, label_.substr(gallery_prefix.size()), with_vectors_ && !b_);
     if (b_) system.b = read_vector<T>(system.entries.rows(), *b_);
@@ -92,7 +106,7 @@ std::string Source::describe(const Matrix<T>& A, Record& record) const {
                 {"columns", A.columns().size()},
                 {"nonzeros", nonzeros},
                 {"complex", complex()}});
-    return fmt::format("{}: {} x {}, {}, {}\n", label_, A.rows().size(), A.columns().size(),
+    return fmt::format("{}: {} x {}, {}, {}\n", printable(label_), A.rows().size(), A.columns().size(),
                        counted(nonzeros, "nonzero"), complex() ? "complex" : "real");
 }
 

@@ -7,12 +7,14 @@
 #include <halosolve/storage/scalar.hpp>
 
 #include "flags.hpp"
+#include "progress_line.hpp"
 #include "record.hpp"
 
 namespace halosolve::cli {
 
 struct SourceFlags {
     std::string matrix, object, rhs, x0;
+    ReadOptions read;
     bool with_vectors = false;  // without, b and x0 are neither offered as flags nor read
 };
 
@@ -33,7 +35,10 @@ public:
     const std::string& label() const { return label_; }
     // The matrix's, unless it is from the gallery.
     const std::optional<FileObject>& object() const { return A_; }
+    // The matrix with the vectors of its own file, read or not.
+    const std::optional<StoredSystem>& stored() const { return stored_; }
     std::vector<std::filesystem::path> files() const;
+    bool has_vectors() const { return b_ || x0_; }
     // Where b is from: "file", "gallery", or "" if there is none.
     std::string rhs_origin() const;
 
@@ -63,6 +68,8 @@ private:
     Context context_;
     std::string label_;
     bool with_vectors_;
+    std::shared_ptr<std::weak_ptr<ProgressLine>> progress_;  // how the readers find the line that load() shows
+    std::optional<StoredSystem> stored_;
     std::optional<FileObject> A_, b_, x0_;
 };
 

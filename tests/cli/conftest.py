@@ -20,12 +20,13 @@ def reject_constant(name):
 class Program:
     def __init__(self, directory=None):
         self.directory = directory
+        self.path = os.environ.get("HALOSOLVE_PROGRAM", "halosolve")
         self.device = os.environ.get("HALOSOLVE_DEVICE", "cpu")
 
     def launch(self, *arguments, ranks=1, status=0, environment=None, stderr=subprocess.PIPE):
         launcher = [os.environ.get("HALOSOLVE_MPIEXEC", "mpirun"), "-n", str(ranks)] if ranks > 1 else []
         result = subprocess.run(
-            [*launcher, os.environ.get("HALOSOLVE_PROGRAM", "halosolve"), *map(str, arguments)],
+            [*launcher, self.path, *map(str, arguments)],
             cwd=self.directory,
             env=os.environ | {"HALOSOLVE_PROFILES": ""} | (environment or {}),
             stdin=subprocess.DEVNULL,
@@ -37,6 +38,11 @@ class Program:
         )
         assert result.returncode == status, f"{result.stdout}{result.stderr}"
         return result
+
+    def start(self, *arguments, **streams):
+        """One rank, left running."""
+        command = [self.path, *map(str, arguments), "--device", self.device]
+        return subprocess.Popen(command, cwd=self.directory, stdin=subprocess.DEVNULL, **streams)
 
     def text(self, *arguments, **options):
         return self.launch(*arguments, "--device", self.device, **options).stdout
