@@ -26,6 +26,7 @@ h1 { font-size: 24px; margin: 0 } h2 { font-size: 17px; margin: 28px 0 8px }
 table { border-collapse: collapse; width: 100% } th { color: var(--soft); font-weight: 400; white-space: nowrap }
 th, td { text-align: left; vertical-align: top; padding: 3px 16px 3px 0; border-bottom: 1px solid var(--rule) }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums } .part { padding-left: 20px }
+#facts th { width: 90px }
 .share { width: 45% } .bar { height: 12px; min-width: 1px; margin-top: 5px; background: var(--data) }
 pre { background: var(--panel); padding: 12px; margin: 0; white-space: pre-wrap; user-select: all }
 svg { display: block; width: 100% } text { fill: var(--soft); font-size: 12px } .grid { stroke: var(--rule) }

@@ -48,7 +48,7 @@ TEST(FileSamples, AreReadOrRefusedByName) {
         if (A.columns().size() == 1) expect_sums(row, collect(read_vector<Z>(A.rows(), file, object)), 1);
         ++read;
     }
-    EXPECT_GE(read, 88);
+    EXPECT_GE(read, 92);
 }
 
 TEST(FileSamples, BringTheirOwnVectors) {

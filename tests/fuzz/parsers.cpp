@@ -36,7 +36,8 @@ public:
     Hdf5Script(const Hdf5Script&) = delete;
     Hdf5Script& operator=(const Hdf5Script&) = delete;
     ~Hdf5Script() {
-        for (auto id = ids_.rbegin(); id != ids_.rend(); ++id) H5Idec_ref(*id);
+        // The file stays open until the last of them is closed.
+        for (const hid_t id : ids_) H5Idec_ref(id);
         H5Eset_auto2(H5E_DEFAULT, handler_, handler_data_);
     }
 
@@ -193,6 +194,12 @@ std::vector<Parser> parsers() {
                              "1 2 3 4\n5 6 7 8\n4\n1\n2\n3\n4\n4\n0\n0\n0\n0\n";
     const std::string petsc = "1211216 3 3 4  2 0 2  2 0 1 2  2. 1. 3. 4.  1211214 3  1. 2. 3.  1211218 2 0 1";
     const std::string compressed = "data /pointers_to_1 i4 3 0 1 3\ngzip /indices_1 u4 3 0 0 2\n";
+    const std::string scipy =
+        "text /A format csc\ncounts /A shape 3 2\ndata /A/indptr i4 3 0 1 2\ndata /A/indices i4 2 2 0\n"
+        "gzip /A/data f8 2 1 2\ngzip /xyz f8 3x2 1 2 3 4 5 6";
+    const std::string matlab =
+        "counts /S MATLAB_sparse 2\ndata /S/jc i8 3 0 1 1\ndata /S/ir i8 1 1\ndata /S/data c16 1 1 2\n"
+        "gzip /D f8 2x3 1 2 3 4 5 6\ntext /D MATLAB_class double\ndata /v f8 1x2x2 1 2 3 4\ncounts /v complex 1";
     return {
         {"matrix-market",
          write_plain,
@@ -219,11 +226,7 @@ std::vector<Parser> parsers() {
           binsparse_seed("COOC", "[2,2]", "float64", R"(,"number_of_stored_values":1)",
                          "data /indices_0 i8 1 1\ndata /indices_1 i8 1 0\ndata /values f8 1 3"),
           binsparse_seed("DMATC", "[2,2]", "float64", "", "gzip /values f8 4 1 2 3 4\ndata /b c16 2 1 2 3 4"),
-          binsparse_seed("CVEC", "[5]", "float64", "", "data /indices_0 i4 1 4\ndata /values f8 1 3"),
-          "text /A format csc\ncounts /A shape 3 2\ndata /A/indptr i4 3 0 1 2\ndata /A/indices i4 2 2 0\n"
-          "gzip /A/data f8 2 1 2\ngzip /xyz f8 3x2 1 2 3 4 5 6",
-          "counts /S MATLAB_sparse 2\ndata /S/jc i8 3 0 1 1\ndata /S/ir i8 1 1\ndata /S/data c16 1 1 2\n"
-          "gzip /D f8 2x3 1 2 3 4 5 6\ntext /D MATLAB_class double\ndata /v f8 1x2x2 1 2 3 4\ncounts /v complex 1"}},
+          binsparse_seed("CVEC", "[5]", "float64", "", "data /indices_0 i4 1 4\ndata /values f8 1 3"), scipy, matlab}},
     };
 }
 
