@@ -83,8 +83,8 @@ void add_blocks(const Matrix<T>& A, Outcome& outcome) {
 
 // Measured by setting the solver up, since a preconditioner's size shows only then.
 template <class T>
-void add_memory(const Matrix<T>& A, const Options& options, const std::optional<Plan>& plan, Offset loading,
-                Outcome& outcome) {
+void add_memory(const Matrix<T>& A, const Options& options, const Extras<T>& extras, const std::optional<Plan>& plan,
+                Offset loading, Outcome& outcome) {
     const Context& context = A.context();
     std::string remark = plan ? "to load it and set the solver up" : "to load it";
     Offset peak = loading;
@@ -93,7 +93,7 @@ void add_memory(const Matrix<T>& A, const Options& options, const std::optional<
             context.stream().reset_peak();
             const auto b_and_x =
                 context.communicator().agree([&] { return std::pair(Vector<T>(A.rows()), Vector<T>(A.columns())); });
-            const Solver<T> solver(A, options);
+            const Solver<T> solver(A, for_one_solve(options), extras);
             peak = greater(peak, context.stream().memory_use().peak_bytes);
             if (solver.plan().precond == "direct") remark += ", and the factors on the first rank's host";
         }
@@ -136,9 +136,9 @@ std::optional<Plan> add_plan(const Matrix<T>& A, const Options& options, Outcome
 template <class T>
 Outcome describe(const Context& context, const Source& source, const InfoFlags& flags) {
     // `solve` has the entries on the device while it assembles them.
-    MatrixEntries<T> entries = source.load<T>().entries;
-    const Offset entry_bytes = entries.bytes();
-    const Matrix<T> A = source.assemble(std::move(entries), flags.format);
+    System<T> system = source.load<T>();
+    const Offset entry_bytes = system.entries.bytes();
+    const Matrix<T> A = source.assemble(std::move(system.entries), flags.format);
     const Offset loading = entry_bytes + context.stream().memory_use().peak_bytes;
 
     Outcome outcome;
@@ -156,7 +156,7 @@ Outcome describe(const Context& context, const Source& source, const InfoFlags& 
     add_storage(A, outcome);
     add_halo(A, outcome);
     const std::optional<Plan> plan = add_plan(A, flags.options, outcome);
-    add_memory(A, flags.options, plan, loading, outcome);
+    add_memory(A, flags.options, system.extras(), plan, loading, outcome);
     outcome.record.add_device(context);
     outcome.text += line("device", describe_device(context));
     return outcome;

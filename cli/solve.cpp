@@ -55,17 +55,14 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
                      Sparsity& picture, Outcome& outcome) {
     const Context context = system.entries.rows().context();
     std::optional<Vector<T>> x;
-    Options options = flags.options;
-    if (flags.repeat == 0) options.reuse = "rebuild";  // one solve needs no data for refreshes
+    Options options = flags.repeat == 0 ? for_one_solve(flags.options) : flags.options;
     const ProgressLine progress(context, options);
     for (int run = 0;; ++run) {
         std::optional<Matrix<T>> A;
         std::optional<Solver<T>> solver;
         const double assembly = time_seconds(context, [&] { A.emplace(system.entries.assemble(flags.format)); });
         if (flags.repeat == 0) system.entries.clear();
-        Extras<T> extras;
-        for (const Vector<Real<T>>& axis : system.coordinates) extras.coordinates.push_back(&axis);
-        solver.emplace(*A, options, extras);
+        solver.emplace(*A, options, system.extras());
 
         context.communicator().agree([&] {
             x.reset();
@@ -114,13 +111,16 @@ void add_levels(const Report& report, Outcome& outcome) {
     if (report.levels.empty()) return;
     std::vector<double> rows, nonzeros, ranks, seconds;
     std::vector<std::string> phases, times;
-    outcome.text += line("multigrid", fmt::format("{}, operator complexity {:.2f}, {:.1f} MB", counted(std::ssize(report.levels), "level"),
-                                                  report.operator_complexity, static_cast<double>(report.preconditioner_bytes) / 1e6));
+    outcome.text +=
+        line("multigrid",
+             fmt::format("{}, operator complexity {:.2f}, {:.1f} MB", counted(std::ssize(report.levels), "level"),
+                         report.operator_complexity, static_cast<double>(report.preconditioner_bytes) / 1e6));
     for (const LevelReport& level : report.levels) {
         rows.push_back(static_cast<double>(level.rows));
         nonzeros.push_back(static_cast<double>(level.nonzeros));
         ranks.push_back(level.ranks);
-        outcome.text += line("", fmt::format("{:>12} rows {:>13} entries on {}", level.rows, level.nonzeros, counted(level.ranks, "rank")));
+        outcome.text += line("", fmt::format("{:>12} rows {:>13} entries on {}", level.rows, level.nonzeros,
+                                             counted(level.ranks, "rank")));
     }
     for (const PhaseTime& phase : report.phases) {
         phases.push_back(phase.name);

@@ -17,16 +17,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-bool offers_preconditioner(const std::string& name) {
-    Options trial;
-    try {
-        set_option(trial, "precond", name);
-        return true;
-    } catch (const Error&) {
-        return false;
-    }
-}
-
 // What differs from the defaults, as flags of `solve`.
 std::string flags_of(const Options& options) {
     Names flags;
@@ -49,8 +39,7 @@ std::vector<Options> choose_entrants(const Matrix<T>& A, const Options& given) {
                 if (given.precond == "auto") options.precond = precond;
                 if (given.precision == "auto") options.precision = precision;
                 const auto same = [&](const Options& other) { return flags_of(other) == flags_of(options); };
-                if (offers_preconditioner(options.precond) && std::ranges::none_of(entrants, same))
-                    entrants.push_back(options);
+                if (std::ranges::none_of(entrants, same)) entrants.push_back(options);
             }
         }
     };
@@ -65,7 +54,7 @@ std::vector<Options> choose_entrants(const Matrix<T>& A, const Options& given) {
     const bool definite = planned(&Plan::method, "cg");
     const Names krylov = definite ? Names{"cg"} : Names{"bicgstab", "gmres", "idr"};
     add(krylov, {"amg", "jacobi", definite ? "ic" : "ilu"});
-    add({krylov[0]}, {"amg", "jacobi"}, "mixed");
+    add({krylov[0]}, {"jacobi"}, "mixed");
     add({krylov[0]}, definite ? Names{"gs", "chebyshev", "none"} : Names{"gs", "none"});
     if (given.block_size > 1 || find_block_size(A) > 1) add({krylov[0]}, {"block-jacobi"});
     if (planned(&Plan::method, "minres")) add({"minres"}, {"jacobi"});
@@ -90,12 +79,12 @@ struct Trial {
 template <class T>
 Trial run_once(const Matrix<T>& A, const System<T>& system, const Options& options, double max_seconds) {
     Trial trial{options, {}, {}};
-    Options limited = options;
+    Options limited = for_one_solve(options);
     limited.max_seconds = max_seconds;
     try {
         Vector<T> x = A.context().communicator().agree([&] { return Vector<T>(A.columns()); });
         if (system.x0) copy(*system.x0, x);
-        trial.report = Solver<T>(A, limited).solve(*system.b, x);
+        trial.report = Solver<T>(A, limited, system.extras()).solve(*system.b, x);
         trial.solved = counts_as_solved(trial.report, A.rows().size() == A.columns().size());
     } catch (const Error& error) {
         if (!error.collective()) throw;

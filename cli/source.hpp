@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <halosolve/io/read.hpp>
+#include <halosolve/solvers/solver.hpp>
 #include <halosolve/storage/scalar.hpp>
 
 #include "flags.hpp"
@@ -26,7 +27,20 @@ struct System {
     MatrixEntries<T> entries;  // on the host; see upload() and assemble()
     std::optional<Vector<T>> b, x0;
     std::vector<Vector<Real<T>>> coordinates{};
+
+    // They point into this.
+    Extras<T> extras() const {
+        Extras<T> all;
+        for (const Vector<Real<T>>& axis : coordinates) all.coordinates.push_back(&axis);
+        return all;
+    }
 };
+
+// One solve needs no data for refreshes.
+inline Options for_one_solve(Options options) {
+    options.reuse = "rebuild";
+    return options;
+}
 
 // What the flags lead to, found from headers alone. Making one, and load(), are collective.
 class Source {

@@ -57,9 +57,11 @@ std::string facts(const std::string& text, const std::string& matrix) {
     std::string fact;
     std::getline(lines, fact);
     add("matrix", fact);
-    while (std::getline(lines, fact)) {
+    for (bool levels = false; std::getline(lines, fact);) {
         const std::string label = fact.substr(0, label_width);
-        add(label, fact.substr(label.size()));
+        // The levels have a table of their own.
+        if (label.find_first_not_of(' ') != std::string::npos) levels = label.find("multigrid") != std::string::npos;
+        if (!levels) add(label, fact.substr(label.size()));
     }
     return "<table id=\"facts\">\n" + rows + "</table>\n";
 }

@@ -101,13 +101,12 @@ def test_a_solve_with_little_to_plot_gets_a_page(halosolve, tmp_path, scale):
 
 
 def test_the_page_lists_multigrids_levels(halosolve, tmp_path):
-    if not re.search(r"\|amg\b", halosolve.launch("solve", "--help").stdout):
-        pytest.skip("there is no multigrid")
     report = halosolve.json("solve", "gallery:poisson7:24", "--precond", "amg", "--report", "out.html")
     table = re.search('id="levels".*?</table>', (tmp_path / "out.html").read_text(encoding="utf-8"), re.DOTALL)[0]
     levels = [tuple(map(int, level)) for level in re.findall(r"</th><td[^>]*>(\d+)</td><td[^>]*>(\d+)<", table)]
     assert levels[0] == (report["rows"], report["nonzeros"])
-    assert levels[1][0] < levels[0][0]
+    assert len(levels) > 1
+    assert levels == list(zip(report["level_rows"], report["level_nonzeros"], strict=True))
 
 
 def test_the_page_replaces_neither_an_input_nor_x(halosolve, tmp_path):
