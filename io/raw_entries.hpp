@@ -2,17 +2,20 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <new>
 #include <vector>
 
-#include <halosolve/storage/backend.hpp>
+#include <sys/mman.h>
+
 #include <halosolve/storage/types.hpp>
 
 namespace halosolve {
 namespace io {
 
-// Faulting in small pages, and zeroing them again, would take longer than reading a file into them.
+// Faulting in small pages, and zeroing them again, would take longer than reading a file into them. A stream's
+// pool is of no use here, since these arrays are made once, and may have room that is never touched.
 template <class T>
 struct UnzeroedAllocator {
     using value_type = T;
@@ -23,11 +26,14 @@ struct UnzeroedAllocator {
     bool operator==(const UnzeroedAllocator&) const = default;
 
     T* allocate(std::size_t count) {
-        void* data = make_cpu_backend()->allocate(count * sizeof(T), Memory::device);
-        if (!data) throw std::bad_alloc();
+        constexpr std::size_t huge_page = std::size_t{2} << 20, cache_line = 64;
+        const std::size_t bytes = count * sizeof(T), alignment = bytes >= 2 * huge_page ? huge_page : cache_line;
+        void* data = nullptr;
+        if (posix_memalign(&data, alignment, bytes) != 0) throw std::bad_alloc();
+        if (alignment == huge_page) madvise(data, bytes, MADV_HUGEPAGE);
         return static_cast<T*>(data);
     }
-    void deallocate(T* data, std::size_t /*count*/) { make_cpu_backend()->release(data, Memory::device); }
+    void deallocate(T* data, std::size_t /*count*/) { std::free(data); }
     void construct(T* /*element*/) {}
 };
 
