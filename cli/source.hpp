@@ -4,15 +4,18 @@
 #include <optional>
 
 #include <halosolve/io/read.hpp>
+#include <halosolve/solvers/solver.hpp>
 #include <halosolve/storage/scalar.hpp>
 
 #include "flags.hpp"
+#include "progress_line.hpp"
 #include "record.hpp"
 
 namespace halosolve::cli {
 
 struct SourceFlags {
     std::string matrix, object, rhs, x0;
+    ReadOptions read;
     bool with_vectors = false;  // without, b and x0 are neither offered as flags nor read
 };
 
@@ -24,7 +27,20 @@ struct System {
     MatrixEntries<T> entries;  // on the host; see upload() and assemble()
     std::optional<Vector<T>> b, x0;
     std::vector<Vector<Real<T>>> coordinates{};
+
+    // They point into this.
+    Extras<T> extras() const {
+        Extras<T> all;
+        for (const Vector<Real<T>>& axis : coordinates) all.coordinates.push_back(&axis);
+        return all;
+    }
 };
+
+// One solve needs no data for refreshes.
+inline Options for_one_solve(Options options) {
+    options.reuse = "rebuild";
+    return options;
+}
 
 // What the flags lead to, found from headers alone. Making one, and load(), are collective.
 class Source {
@@ -34,7 +50,10 @@ public:
     const std::string& label() const { return label_; }
     // The matrix's, unless it is from the gallery.
     const std::optional<FileObject>& object() const { return A_; }
+    // The matrix with the vectors of its own file, read or not.
+    const std::optional<StoredSystem>& stored() const { return stored_; }
     std::vector<std::filesystem::path> files() const;
+    bool has_vectors() const { return b_ || x0_; }
     // Where b is from: "file", "gallery", or "" if there is none.
     std::string rhs_origin() const;
 
@@ -64,6 +83,8 @@ private:
     Context context_;
     std::string label_;
     bool with_vectors_;
+    std::shared_ptr<std::weak_ptr<ProgressLine>> progress_;  // how the readers find the line that load() shows
+    std::optional<StoredSystem> stored_;
     std::optional<FileObject> A_, b_, x0_;
 };
 
