@@ -36,13 +36,31 @@ struct RawRows {
     ColumnCodes columns;
     Buffer<Origin> origins;  // where each entry was given; empty if that is where it stands
     std::optional<Migration> migration;
+    Stored hermitian_from = Stored::all;  // the triangle that was given, if the other is its conjugate
 };
 
-// Collective, as is the Assembly's constructor. `values` is how many the caller gave.
+// Any form of entries.hpp, without its values.
+struct GivenPattern {
+    enum class Form { rows, triplets, elements };
+    Form form;
+    int block;      // the rows of a block or an element
+    Indices major;  // the offsets of rows, or the row of each triplet
+    Indices minor;  // the columns, or the indices of elements
+    Offset values;
+    Convention convention;
+};
+
+// Collective, as are the next two and the Assembly's constructor.
+RawRows raw_rows(const Partition& rows, const Partition& columns, GivenPattern given);
+// The two forms that the others are turned into, with arrays of the right sizes.
 RawRows raw_rows_from_csr(const Partition& rows, const Partition& columns, const Indices& offsets,
-                          const Indices& indices, Offset values);
+                          const Indices& indices);
 RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, const Indices& row_indices,
-                               const Indices& indices, Offset values);
+                               const Indices& indices);
+
+// Copies on the device, counted from 0. The offsets, of rows of blocks, are checked.
+Buffer<GlobalIndex> read_indices(const Stream& stream, const Indices& given);
+Buffer<Offset> read_offsets(const Partition& rows, const Indices& given, Offset entries, int block = 1);
 
 // Canonical entry e sums the given entries origins[j] for runs[e] <= j < runs[e + 1]. Without runs j is e, and without
 // origins the given entry is j.
@@ -74,6 +92,7 @@ struct Assembly {
     EntryFinder halo_finder() const;
 
     std::optional<Migration> migration;
+    Stored hermitian_from;
     EntryMap map;
     Buffer<Offset> offsets;  // of the canonical rows
     RowSet halo_rows;

@@ -84,7 +84,9 @@ std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const ConstV
 }
 
 Assembly::Assembly(const Partition& rows, const Partition& columns, RawRows raw, Format format)
-    : migration(std::move(raw.migration)), halo_columns(std::move(raw.columns.halo_columns)) {
+    : migration(std::move(raw.migration)),
+      hermitian_from(raw.hermitian_from),
+      halo_columns(std::move(raw.columns.halo_columns)) {
     const Stream& stream = rows.context().stream();
     rows.context().communicator().agree([&] {
         map = make_canonical(raw);

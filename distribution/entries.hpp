@@ -10,7 +10,7 @@
 
 namespace halosolve {
 
-// The caller's array of 0-based indices, 32 or 64 bits wide.
+// The caller's array of indices, 32 or 64 bits wide.
 class Indices {
 public:
     Indices() = default;
@@ -25,11 +25,18 @@ public:
     const void* data() const { return data_; }
     Offset size() const { return size_; }
     int width() const { return width_; }
+    int base() const { return base_; }
+    // The same array, in which `base` stands for the first row or column.
+    Indices counted_from(int base) const {
+        Indices counted = *this;
+        counted.base_ = base;
+        return counted;
+    }
 
 private:
     const void* data_ = nullptr;
     Offset size_ = 0;
-    int width_ = 8;
+    int width_ = 8, base_ = 0;
 };
 
 // The caller's array of values.
@@ -49,6 +56,17 @@ private:
     Offset size_ = 0;
 };
 
+// Which entries are given. One triangle, with the diagonal, stands for a symmetric matrix.
+enum class Stored { all, lower, upper };
+
+// How to read the arrays. Every rank gives the same.
+struct Convention {
+    int base = 0;  // of indices and offsets: 0 or 1
+    Stored stored = Stored::all;
+    bool hermitian = false;     // the triangle that is left out is the conjugate of the one given
+    bool column_major = false;  // within a block or an element
+};
+
 // This rank's rows. Row i has the entries offsets[i] <= e < offsets[i + 1], and offsets[0] is 0. Columns are global,
 // in any order; duplicates are summed in the order given. A rank with no rows may give no offsets.
 template <class T>
@@ -56,6 +74,18 @@ struct CsrRows {
     Indices offsets;
     Indices columns;
     Values<T> values;
+    Convention convention{};
+};
+
+// The same with square blocks for entries: offsets and columns count blocks, and each block has block_size² values.
+// With a stored triangle, the other half of each diagonal block is not read.
+template <class T>
+struct BlockRows {
+    int block_size;
+    Indices offsets;
+    Indices columns;
+    Values<T> values;
+    Convention convention{};
 };
 
 // Entries of any rank's rows, with global indices, in any order. Duplicates are summed in a fixed order: the owner's
@@ -65,6 +95,17 @@ struct Triplets {
     Indices rows;
     Indices columns;
     Values<T> values;
+    Convention convention{};
+};
+
+// Element matrices, which are summed as triplets are. Each has `size` global indices and size² values. An index below
+// the base skips its row and column, so smaller elements can be padded.
+template <class T>
+struct Elements {
+    int size;
+    Indices indices;
+    Values<T> values;
+    Convention convention{};
 };
 
 // A rank's rows in host memory, with global columns.

@@ -3,19 +3,35 @@
 
 #include <algorithm>
 
+#include <halosolve/distribution/context.hpp>
 #include <halosolve/distribution/entries.hpp>
-#include <halosolve/storage/buffer.hpp>
+#include <halosolve/kernels/primitives.hpp>
 
 namespace halosolve {
 
-// Indices of either width, in memory that the kernel can read.
+// Indices of either width, in memory that the kernel can read. It returns them counted from 0.
 struct IndexReader {
     const void* data;
-    int width;
+    int width, base;
 
     HALOSOLVE_HD GlobalIndex operator()(Offset i) const {
-        return width == 4 ? static_cast<const std::int32_t*>(data)[i] : static_cast<const std::int64_t*>(data)[i];
+        const GlobalIndex given =
+            width == 4 ? static_cast<const std::int32_t*>(data)[i] : static_cast<const std::int64_t*>(data)[i];
+        return greater<GlobalIndex>(given, -1) - base;  // the lowest integer would wrap
     }
+};
+
+// The stream whose kernels can read the array where it lies.
+inline const Stream& home_of(const Context& context, const void* data) {
+    return context.stream().holds(data) ? context.stream() : context.host();
+}
+
+template <class T>
+struct Pick {
+    const T* array;
+    const Origin* positions;
+    T* picked;
+    HALOSOLVE_HD void operator()(Offset k) const { picked[k] = array[positions[k]]; }
 };
 
 // Calls visit(piece, first, count) for pieces that cover the array, in order, on the stream's device. An array that is
@@ -42,13 +58,13 @@ void for_each_piece(const Stream& stream, std::span<const Indices> arrays, Visit
     for (const Indices& array : arrays) {
         for_each_piece(stream, array.data(), array.size(), array.width(), staging,
                        [&](const void* piece, Offset first, Offset count) {
-                           visit(IndexReader{piece, array.width()}, before + first, count);
+                           visit(IndexReader{piece, array.width(), array.base()}, before + first, count);
                        });
         before += array.size();
     }
 }
 
-// One index of those arrays, for an error message.
+// One index of those arrays as it was given, for an error message.
 inline GlobalIndex index_at(const Stream& stream, std::span<const Indices> arrays, Offset i) {
     const Indices* array = arrays.data();
     for (; i >= array->size(); ++array) i -= array->size();

@@ -44,7 +44,11 @@ public:
            Format format = Format::automatic);
     Matrix(const Partition& rows, const Partition& columns, const Triplets<T>& entries,
            Format format = Format::automatic);
+    Matrix(const Partition& rows, const Partition& columns, const BlockRows<T>& entries,
+           Format format = Format::automatic);
     // Square, with the columns spread like the rows.
+    Matrix(const Partition& rows, const Elements<T>& entries, Format format = Format::automatic);
+    Matrix(const Partition& rows, const BlockRows<T>& entries) : Matrix(rows, rows, entries) {}
     Matrix(const Partition& rows, const CsrRows<T>& entries) : Matrix(rows, rows, entries) {}
     Matrix(const Partition& rows, const Triplets<T>& entries) : Matrix(rows, rows, entries) {}
     // With undefined values, until update_values() or change_values(). This one does not communicate.
@@ -56,6 +60,11 @@ public:
 
     // New values for the same entries, in the order first given.
     void update_values(Values<T> values);
+    // Clears these rows and their columns but for the diagonal, now and in every update_values(), so that a symmetric
+    // matrix stays so. Any rank may name any row, more than once. A matrix takes one such call.
+    void eliminate(const Indices& fixed_rows, int base = 0);
+    // Makes b the right-hand side that goes with that, for the values that x has in the fixed rows.
+    void lift(const Vector<T>& x, Vector<T>& b) const;
     // Calls change(local(), halo()), whose kernels write new values in place. The next update_values() replaces them.
     void change_values(const std::function<void(const SparseView<T>&, const SparseView<T>&)>& change);
     // A copy in another format, whose update_values() takes the same order. Solvers of this matrix are not affected.

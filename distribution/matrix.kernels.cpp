@@ -1,7 +1,9 @@
 // The half of assembly that moves values.
 #include <halosolve/distribution/assembly.hpp>
+#include <halosolve/distribution/elimination.hpp>
 #include <halosolve/distribution/given_array.hpp>
 #include <halosolve/distribution/matrix.hpp>
+#include <halosolve/distribution/migrating_values.hpp>
 #include <halosolve/kernels/coordinates.hpp>
 #include <halosolve/kernels/rows.hpp>
 #include <halosolve/kernels/sparse_conversion.hpp>
@@ -9,6 +11,8 @@
 
 namespace halosolve {
 namespace {
+
+using Form = GivenPattern::Form;
 
 // Gives an entry its share of the given values first <= g < first + count. Pieces come in order, so an entry's first
 // source sets it and the others add to it, just as if they had come together.
@@ -19,13 +23,24 @@ struct TakeValues {
     const Origin* runs;
     const T* piece;
     Offset first, count;
+    const T* arrived;  // with the last piece: the values of other ranks, which follow it
+    Stored hermitian_from;
 
-    HALOSOLVE_HD void operator()(Index row, Index k, Index /*column*/, T& value) const {
+    HALOSOLVE_HD void operator()(Index row, Index k, Index column, T& value) const {
         const Offset e = find(row, k), begin = runs ? runs[e] : e, end = runs ? runs[e + 1] : e + 1;
         for (Offset j = begin; j < end; ++j) {
             const Offset at = (origins ? origins[j] : j) - first;
-            if (at >= 0 && at < count) value = j == begin ? piece[at] : value + piece[at];
+            if (at < 0 || (at >= count && !arrived)) continue;
+            T term = at < count ? piece[at] : arrived[at - count];
+            if (is_complex<T> && is_conjugated(row, k, column)) term = conjugate(term);
+            value = j == begin ? term : value + term;
         }
+    }
+
+    HALOSOLVE_HD bool is_conjugated(Index row, Index k, Index column) const {
+        if (hermitian_from == Stored::all || (!find.rows && column == row)) return false;
+        const bool below = find.rows ? k < find.local.trims[row].front : column < row;
+        return below == (hermitian_from == Stored::upper);
     }
 };
 
@@ -61,6 +76,8 @@ struct Matrix<T>::Parts {
     HaloExchange<T> exchange{assembly.plan};
     Offset given = 0, nonzeros = 0, version = 0;
     Buffer<char> staging{};  // kept from the first update on, so that later ones allocate nothing
+    std::optional<MigratingValues<T>> migrating{};  // likewise
+    std::optional<Elimination<T>> elimination{};
     std::shared_ptr<TransposedParts<T>> transposed{};
 
     static std::unique_ptr<Parts> make(const Partition& rows, const Partition& columns, RawRows raw, Values<T> values,
@@ -76,19 +93,34 @@ struct Matrix<T>::Parts {
         parts->nonzeros = communicator.sum(parts->local.entries() + parts->halo.entries());
         parts->set_values(values);
         parts->staging = {};
+        parts->migrating.reset();
         return parts;
     }
 
-    void take(const T* values, Offset before, Offset count) {
-        for_each_piece(rows.context().stream(), values, count, sizeof(T), staging,
-                       [&](const void* piece, Offset first, Offset n) {
-                           TakeValues<T> step{assembly.local_finder(),  assembly.map.origins.data(),
-                                              assembly.map.runs.data(), static_cast<const T*>(piece),
-                                              before + first,           n};
-                           for_each_entry(local.view(), step);
-                           step.find = assembly.halo_finder();
-                           for_each_entry(halo.view(), step);
-                       });
+    template <class Entries>
+    static std::unique_ptr<Parts> make(const Partition& rows, const Partition& columns, Form form, int block,
+                                       const Indices& major, const Indices& minor, const Entries& entries,
+                                       Format format) {
+        const GivenPattern given{form, block, major, minor, entries.values.size(), entries.convention};
+        return make(rows, columns, raw_rows(rows, columns, given), entries.values, format);
+    }
+
+    void take(const T* values, const T* arrived) {
+        const auto take_piece = [&](const void* piece, Offset first, Offset n) {
+            TakeValues<T> step{assembly.local_finder(),
+                               assembly.map.origins.data(),
+                               assembly.map.runs.data(),
+                               static_cast<const T*>(piece),
+                               first,
+                               n,
+                               first + n == given ? arrived : nullptr,
+                               assembly.hermitian_from};
+            for_each_entry(local.view(), step);
+            step.find = assembly.halo_finder();
+            for_each_entry(halo.view(), step);
+        };
+        if (given == 0) return take_piece(nullptr, 0, 0);
+        for_each_piece(rows.context().stream(), values, given, sizeof(T), staging, take_piece);
     }
 
     void unpack(GlobalIndex* indices, const Origin* places, T* values) const {
@@ -100,18 +132,21 @@ struct Matrix<T>::Parts {
 
     void set_values(Values<T> values) {
         const Context& context = rows.context();
-        std::vector<T> outgoing, arrived;
         context.communicator().agree([&] {
             if (values.size() != given) bad_input("{} values were given for {} entries", values.size(), given);
-            if (!assembly.migration) return;
-            outgoing = pick_to_host(context, values.data(), assembly.migration->leaving);
-            arrived.resize(assembly.migration->route.received());
+            if (assembly.migration && !migrating) migrating.emplace(context, *assembly.migration);
         });
-        if (assembly.migration) assembly.migration->route.move(outgoing.data(), arrived.data());
+        const T* arrived = migrating ? migrating->move(values.data()) : nullptr;
+        change_and_eliminate([&] { take(values.data(), arrived); });
+    }
+
+    template <class Change>
+    void change_and_eliminate(Change change) {
         change_values([&] {
-            take(values.data(), 0, given);
-            take(arrived.data(), given, std::ssize(arrived));
+            change();
+            if (elimination) elimination->take_out(assembly, local, halo);
         });
+        if (elimination) elimination->keep_what_was_taken();
     }
 
     template <class Change>
@@ -128,15 +163,33 @@ struct Matrix<T>::Parts {
 
 template <class T>
 Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const CsrRows<T>& entries, Format format)
-    : parts_(Parts::make(rows, columns,
-                         raw_rows_from_csr(rows, columns, entries.offsets, entries.columns, entries.values.size()),
-                         entries.values, format)) {}
+    : parts_(Parts::make(rows, columns, Form::rows, 1, entries.offsets, entries.columns, entries, format)) {}
 
 template <class T>
 Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const Triplets<T>& entries, Format format)
-    : parts_(Parts::make(rows, columns,
-                         raw_rows_from_triplets(rows, columns, entries.rows, entries.columns, entries.values.size()),
-                         entries.values, format)) {}
+    : parts_(Parts::make(rows, columns, Form::triplets, 1, entries.rows, entries.columns, entries, format)) {}
+
+template <class T>
+Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const BlockRows<T>& entries, Format format)
+    : parts_(Parts::make(rows, columns, Form::rows, entries.block_size, entries.offsets, entries.columns, entries,
+                         format)) {}
+
+template <class T>
+Matrix<T>::Matrix(const Partition& rows, const Elements<T>& entries, Format format)
+    : parts_(Parts::make(rows, rows, Form::elements, entries.size, {}, entries.indices, entries, format)) {}
+
+template <class T>
+void Matrix<T>::eliminate(const Indices& fixed_rows, int base) {
+    if (parts_->elimination) bad_input_everywhere("rows of this matrix were already eliminated; name them all at once");
+    parts_->elimination.emplace(*this, fixed_rows, base);
+    parts_->change_and_eliminate([] {});
+}
+
+template <class T>
+void Matrix<T>::lift(const Vector<T>& x, Vector<T>& b) const {
+    if (!parts_->elimination) bad_input_everywhere("there is nothing to lift, since no rows were eliminated");
+    parts_->elimination->lift(x, b);
+}
 
 template <class T>
 Matrix<T>::Matrix(const MatrixPattern& pattern)
@@ -159,7 +212,7 @@ void Matrix<T>::change_values(const std::function<void(const SparseView<T>&, con
 // Packing keeps the order within each row, which is all that the assembly's maps rely on.
 template <class T>
 Matrix<T> Matrix<T>::converted(Format format) const {
-    return context().communicator().agree([&] {
+    Matrix result = context().communicator().agree([&] {
         std::unique_ptr<Parts> copy(
             new Parts{rows(), columns(), parts_->shared, pack(local().view(), format), pack(halo().view(), format)});
         copy->given = parts_->given;
@@ -167,6 +220,8 @@ Matrix<T> Matrix<T>::converted(Format format) const {
         copy->version = version();
         return Matrix(std::move(copy));
     });
+    if (parts_->elimination) result.parts_->elimination.emplace(*parts_->elimination);
+    return result;
 }
 
 template <class T>

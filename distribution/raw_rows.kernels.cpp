@@ -22,10 +22,6 @@ struct Ownership {
     HALOSOLVE_HD Index count() const { return static_cast<Index>(last - first); }
 };
 
-const Stream& home_of(const Context& context, const void* data) {
-    return context.stream().holds(data) ? context.stream() : context.host();
-}
-
 // ---- Columns
 
 struct IsHaloColumn {
@@ -65,7 +61,8 @@ Buffer<GlobalIndex> find_halo_columns(const Partition& columns, std::span<const 
     for_each_piece(stream, indices, [&](IndexReader piece, Offset first, Offset count) {
         for (Offset done = 0; done < count; done += share) {
             const Offset n = std::min(share, count - done);
-            const IndexReader column{static_cast<const char*>(piece.data) + done * piece.width, piece.width};
+            const IndexReader column{static_cast<const char*>(piece.data) + done * piece.width, piece.width,
+                                     piece.base};
             const Subset found =
                 select(stream, n, IsHaloColumn{column, Ownership(columns), row ? row + first + done : nullptr, gone});
             if (found.size > 0) unite(halo, compact<GlobalIndex>(stream, n, found, column));
@@ -100,7 +97,7 @@ struct EncodeColumn {
     }
 };
 
-// row_of(e) gives an entry's global row, for the error message.
+// row_of(e) gives an entry's row as the caller counts it, for the error message.
 template <class RowOf>
 ColumnCodes encode_columns(const Partition& columns, std::span<const Indices> indices, Offset entries, const Index* row,
                            Index gone, RowOf row_of) {
@@ -122,18 +119,18 @@ ColumnCodes encode_columns(const Partition& columns, std::span<const Indices> in
                      EncodeColumn{column, Ownership(columns), halo.data(), static_cast<Index>(halo.size()),
                                   result.halo_below, result.codes.data() + first});
         if (!bad.found()) return;
-        bad_input("row {} has an entry in column {}, but the matrix has {} columns, numbered from 0",
-                  row_of(first + bad.index), index_at(stream, indices, first + bad.index), columns.size());
+        bad_input("row {} has an entry in column {}, but the matrix has {} columns, numbered from {}",
+                  row_of(first + bad.index), index_at(stream, indices, first + bad.index), columns.size(), column.base);
     });
     return result;
 }
 
 // ---- CSR
 
-struct CopyOffset {
+struct CopyIndex {
     IndexReader given;
-    Offset* offsets;
-    HALOSOLVE_HD void operator()(Offset i) const { offsets[i] = given(i); }
+    GlobalIndex* copy;
+    HALOSOLVE_HD void operator()(Offset i) const { copy[i] = given(i); }
 };
 
 struct FindBadOffset {
@@ -146,37 +143,12 @@ struct FindBadOffset {
     }
 };
 
-Buffer<Offset> read_offsets(const Partition& rows, const Indices& given, Offset entries) {
-    const Stream& stream = rows.context().stream();
-    const Offset n = rows.local_size();
-    if (n == 0 && given.size() == 0 && entries == 0) return Buffer<Offset>::zeros(stream, 1);
-    if (given.size() != n + 1) bad_input("{} rows need {} offsets, but {} were given", n, n + 1, given.size());
-    Buffer<Offset> offsets(stream, n + 1);
-    for_each_piece(stream, {&given, 1}, [&](IndexReader piece, Offset first, Offset count) {
-        for_each(stream, count, CopyOffset{piece, offsets.data() + first});
-    });
-    const First bad = for_each(stream, n + 1, FindBadOffset{offsets.data(), n, entries});
-    if (!bad.found()) return offsets;
-    if (offsets.at(0) != 0) bad_input("the row offsets start at {}, not at 0", offsets.at(0));
-    if (bad.index == n) bad_input("the row offsets end at {}, but {} entries were given", offsets.at(n), entries);
-    bad_input("the offsets of row {} go back, from {} to {}", rows.first() + bad.index, offsets.at(bad.index),
-              offsets.at(bad.index + 1));
-}
-
 // ---- Triplets
 
 struct IsForeignRow {
     IndexReader row;
     Ownership rows;
     HALOSOLVE_HD bool operator()(Offset e) const { return rows.foreign(row(e)); }
-};
-
-template <class T>
-struct Pick {
-    const T* array;
-    const Origin* positions;
-    T* picked;
-    HALOSOLVE_HD void operator()(Offset k) const { picked[k] = array[positions[k]]; }
 };
 
 std::vector<GlobalIndex> pick_indices(const Context& context, const Indices& array,
@@ -192,13 +164,14 @@ std::vector<Origin> find_leaving(const Partition& rows, const Indices& row_indic
     const Offset n = row_indices.size();
     if (n == 0) return {};
     const Stream& home = home_of(context, row_indices.data());
-    const Subset foreign = select(home, n, IsForeignRow{{row_indices.data(), row_indices.width()}, Ownership(rows)});
+    const Subset foreign =
+        select(home, n, IsForeignRow{{row_indices.data(), row_indices.width(), row_indices.base()}, Ownership(rows)});
     const std::vector<Origin> positions = compact<Origin>(home, n, foreign, TheIndex{}).to_host();
     const std::vector<GlobalIndex> their_rows = pick_indices(context, row_indices, positions);
 
     Buffer<Index> owner(context.host(), foreign.size);
     std::transform(their_rows.begin(), their_rows.end(), owner.data(),
-                   [&](GlobalIndex row) { return rows.owner(row); });
+                   [&](GlobalIndex row) { return rows.owner(row - row_indices.base()); });
     Buffer<Origin> leaving(context.host(), positions);
     sort_pairs(owner, leaving, context.ranks() - 1);
     for (const Index rank : std::span(owner.data(), owner.size())) {
@@ -237,8 +210,8 @@ Buffer<Index> encode_rows(const Partition& rows, std::span<const Indices> indice
     for_each_piece(stream, indices, [&](IndexReader row, Offset first, Offset count) {
         const First bad = for_each(stream, count, EncodeRow{row, Ownership(rows), codes.data() + first});
         if (!bad.found()) return;
-        bad_input("entry {} is in row {}, but the matrix has {} rows, numbered from 0", first + bad.index,
-                  index_at(stream, indices, first + bad.index), rows.size());
+        bad_input("entry {} is in row {}, but the matrix has {} rows, numbered from {}", first + bad.index + row.base,
+                  index_at(stream, indices, first + bad.index), rows.size(), row.base);
     });
     return codes;
 }
@@ -273,12 +246,31 @@ void group_by_row(RawRows& raw, Buffer<Index> row, Index rows) {
     raw.origins = std::move(origins);
 }
 
-void check_arguments(const Partition& rows, const Partition& columns, Offset indices, Offset values) {
-    if (rows.context() != columns.context()) bad_input("the rows and the columns belong to different contexts");
-    if (indices != values || values < 0) bad_input("{} column indices were given, but {} values", indices, values);
+}  // namespace
+
+Buffer<GlobalIndex> read_indices(const Stream& stream, const Indices& given) {
+    Buffer<GlobalIndex> copy(stream, given.size());
+    for_each_piece(stream, {&given, 1}, [&](IndexReader piece, Offset first, Offset count) {
+        for_each(stream, count, CopyIndex{piece, copy.data() + first});
+    });
+    return copy;
 }
 
-}  // namespace
+Buffer<Offset> read_offsets(const Partition& rows, const Indices& given, Offset entries, int block) {
+    const Stream& stream = rows.context().stream();
+    const Offset n = rows.local_size() / block;
+    const char* row = block > 1 ? "block row" : "row";
+    if (n == 0 && given.size() == 0 && entries == 0) return Buffer<Offset>::zeros(stream, 1);
+    if (given.size() != n + 1) bad_input("{} {}s need {} offsets, but {} were given", n, row, n + 1, given.size());
+    Buffer<Offset> offsets = read_indices(stream, given);
+    const First bad = for_each(stream, n + 1, FindBadOffset{offsets.data(), n, entries});
+    if (!bad.found()) return offsets;
+    const auto at = [&](Offset i) { return index_at(stream, {&given, 1}, i); };
+    if (at(0) != given.base()) bad_input("the row offsets start at {}, not at {}", at(0), given.base());
+    if (bad.index == n) bad_input("the row offsets end at {}, but {} entries were given", at(n), entries);
+    bad_input("the offsets of {} {} go back, from {} to {}", row, rows.first() / block + bad.index + given.base(),
+              at(bad.index), at(bad.index + 1));
+}
 
 template <class T>
 std::vector<T> pick_to_host(const Context& context, const T* array, const std::vector<Origin>& positions) {
@@ -291,27 +283,26 @@ std::vector<T> pick_to_host(const Context& context, const T* array, const std::v
 }
 
 RawRows raw_rows_from_csr(const Partition& rows, const Partition& columns, const Indices& offsets,
-                          const Indices& indices, Offset values) {
+                          const Indices& indices) {
+    const Offset values = indices.size();
     return rows.context().communicator().agree([&] {
-        check_arguments(rows, columns, indices.size(), values);
         RawRows raw;
         raw.offsets = read_offsets(rows, offsets, values);
         raw.columns = encode_columns(columns, {&indices, 1}, values, nullptr, 0, [&](Offset e) {
             const std::vector<Offset> starts = raw.offsets.to_host();
-            return rows.first() + (std::upper_bound(starts.begin(), starts.end(), e) - starts.begin()) - 1;
+            return rows.first() + (std::upper_bound(starts.begin(), starts.end(), e) - starts.begin()) - 1 +
+                   indices.base();
         });
         return raw;
     });
 }
 
 RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, const Indices& row_indices,
-                               const Indices& indices, Offset values) {
+                               const Indices& indices) {
     const Context& context = rows.context();
+    const Offset values = indices.size();
     std::vector<Neighbor> owners;
     std::vector<Origin> leaving = context.communicator().agree([&] {
-        check_arguments(rows, columns, indices.size(), values);
-        if (row_indices.size() != values)
-            bad_input("{} row indices were given, but {} values", row_indices.size(), values);
         require_sortable(values);
         return context.ranks() > 1 ? find_leaving(rows, row_indices, owners) : std::vector<Origin>();
     });
@@ -322,7 +313,8 @@ RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, 
     const std::vector<GlobalIndex> arrived_columns = migrate(context, migration, indices);
 
     context.communicator().agree([&] {
-        const Indices all_rows[] = {row_indices, arrived_rows}, all_columns[] = {indices, arrived_columns};
+        const Indices all_rows[] = {row_indices, Indices(arrived_rows).counted_from(row_indices.base())};
+        const Indices all_columns[] = {indices, Indices(arrived_columns).counted_from(indices.base())};
         const Offset entries = values + std::ssize(arrived_rows);
         require_sortable(entries);
         Buffer<Index> row = encode_rows(rows, all_rows, entries);
@@ -336,5 +328,6 @@ RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, 
 #define INSTANTIATE(T) template std::vector<T> pick_to_host(const Context&, const T*, const std::vector<Origin>&);
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 INSTANTIATE(GlobalIndex)
+INSTANTIATE(Origin)
 
 }  // namespace halosolve
