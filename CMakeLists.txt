@@ -10,7 +10,7 @@ include(cmake/compilers.cmake)
 include(cmake/dependencies.cmake)
 
 # In order: each folder includes only those before it.
-set(folders storage kernels halo distribution solvers io)
+set(folders storage kernels halo distribution solvers io replay)
 
 # Headers lie beside their sources, and are included as <halosolve/folder/name.hpp>.
 set(include_root ${PROJECT_BINARY_DIR}/include)

@@ -53,12 +53,15 @@ Flag word_flag(const std::string& name, std::string help, const std::vector<std:
             }};
 }
 
-void add_solver_flags(std::vector<Flag>& flags, Options& target) {
+void add_solver_flags(std::vector<Flag>& flags, Options& target, std::vector<const OptionInfo*>* given) {
     for (const OptionInfo& option : option_table()) {
         flags.push_back(
             {"--" + option.name, "VALUE",
              fmt::format("{}\nTakes {}; the default is {}", option.help, option.accepts, option.get(target)),
-             [&option, &target](const std::string& text) { option.set(target, text); }});
+             [&option, &target, given](const std::string& text) {
+                 option.set(target, text);
+                 if (given) given->push_back(&option);
+             }});
     }
 }
 

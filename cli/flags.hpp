@@ -39,7 +39,7 @@ Flag choice_flag(const std::string& name, std::string help, const std::vector<st
     return word_flag(name, std::move(help), words, [choices, &target](std::size_t i) { target = choices[i].second; });
 }
 
-// A flag for each row of option_table().
-void add_solver_flags(std::vector<Flag>& flags, Options& target);
+// A flag for each row of option_table(). `given` lists those that are used.
+void add_solver_flags(std::vector<Flag>& flags, Options& target, std::vector<const OptionInfo*>* given = nullptr);
 
 }  // namespace halosolve::cli

@@ -21,6 +21,7 @@ namespace {
 struct SolveFlags {
     SourceFlags source;
     Options options;
+    std::vector<const OptionInfo*> given;  // as flags, which override those of a dump
     Format format = Format::automatic;
     std::string output;
     int repeat = 0;  // 0 if not given: one run, and no refresh
@@ -66,14 +67,15 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
                      Outcome& outcome) {
     const Context context = system.entries.rows().context();
     std::optional<Vector<T>> x;
-    Options options = flags.options;
+    Options options = source.dump() ? source.dump()->options() : flags.options;
+    for (const OptionInfo* option : flags.given) option->set(options, option->get(flags.options));
     const ProgressLine progress(context, options);
     for (int run = 0;; ++run) {
         std::optional<Matrix<T>> A;
         std::optional<Solver<T>> solver;
         const double assembly = time_seconds(context, [&] { A.emplace(system.entries.assemble(flags.format)); });
         if (flags.repeat == 0) system.entries.clear();
-        solver.emplace(*A, options);
+        solver.emplace(*A, options, system.extras);
 
         context.communicator().agree([&] {
             x.reset();
@@ -117,9 +119,8 @@ void add_attempts(const Report& report, Outcome& outcome) {
         outcome.text += line(&attempt == attempts.data() ? "attempts" : "", attempt);
 }
 
-// For a matrix that is not square, a least-squares solution is what was asked for.
 void add_report(const Report& report, bool square, Outcome& outcome) {
-    const bool solved = report.converged() || (!square && report.status == Status::least_squares);
+    const bool solved = report.solved(square);
     outcome.status = solved ? done : not_converged;
     outcome.record.add({{"status", to_string(report.status)},
                         {"iterations", report.iterations},
@@ -180,6 +181,10 @@ Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& 
     const Vector<T> x =
         about(source.label(), [&] { return run_solves(flags, source, std::move(*system), report, times, outcome); });
 
+    if (source.dump()) {
+        outcome.record.add({{"replay", source.dump()->summary()}});
+        outcome.text += line("replay", source.dump()->summary());
+    }
     add_report(report, square, outcome);
     if (source.rhs_origin().empty()) {
         const double error = error_against_known(x);
@@ -215,7 +220,7 @@ Command solve_command() {
     Command command{"solve", "Solve A x = b", {}, [flags](const Context& context) { return solve(context, *flags); }};
     add_source_flags(command.flags, flags->source);
     command.flags.push_back(text_flag("-o,--output", "FILE", "Where to write x, with the report", flags->output));
-    add_solver_flags(command.flags, flags->options);
+    add_solver_flags(command.flags, flags->options, &flags->given);
     command.flags.push_back(format_flag(flags->format));
     command.flags.push_back(
         count_flag("--repeat", "Set up and solve N times, report the fastest, and time a refresh", flags->repeat));

@@ -55,6 +55,7 @@ Source::Source(Context context, const SourceFlags& flags)
         if (with_vectors_) {
             b_ = stored.b;
             x0_ = stored.x0;
+            dump_ = Dump::of(context_, stored.A);
         }
     } else if (!flags.object.empty()) {
         throw Error(Cause::input, label_ + ": --object is for files, and this is a gallery problem", true);
@@ -77,10 +78,11 @@ bool Source::complex() const { return (A_ && A_->complex) || (b_ && b_->complex)
 
 template <class T>
 System<T> Source::load() const {
-    System<T> system = A_ ? System<T>{read_entries<T>(context_, *A_), {}, {}}
+    System<T> system = A_ ? System<T>{dump_ ? dump_->read_entries<T>() : read_entries<T>(context_, *A_), {}, {}}
                           : from_gallery<T>(context_, label_.substr(gallery_prefix.size()), with_vectors_ && !b_);
     if (b_) system.b = read_vector<T>(system.entries.rows(), *b_);
     if (x0_) system.x0 = read_vector<T>(system.entries.columns(), *x0_);
+    if (dump_) system.extras = dump_->read_extras<T>(system.entries.rows());
     return system;
 }
 

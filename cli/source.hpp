@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <halosolve/io/read.hpp>
+#include <halosolve/replay/dump.hpp>
 #include <halosolve/storage/scalar.hpp>
 
 #include "flags.hpp"
@@ -23,6 +24,7 @@ template <class T>
 struct System {
     MatrixEntries<T> entries;  // on the host; see upload() and assemble()
     std::optional<Vector<T>> b, x0;
+    KeptExtras<T> extras{};
 };
 
 // What the flags lead to, found from headers alone. Making one, and load(), are collective.
@@ -33,6 +35,8 @@ public:
     const std::string& label() const { return label_; }
     // The matrix's, unless it is from the gallery.
     const std::optional<FileObject>& object() const { return A_; }
+    // If the file is the dump of a failed solve, and is read with its vectors.
+    const std::optional<Dump>& dump() const { return dump_; }
     std::vector<std::filesystem::path> files() const;
     // Where b is from: "file", "gallery", or "" if there is none.
     std::string rhs_origin() const;
@@ -64,6 +68,7 @@ private:
     std::string label_;
     bool with_vectors_;
     std::optional<FileObject> A_, b_, x0_;
+    std::optional<Dump> dump_;
 };
 
 }  // namespace halosolve::cli

@@ -89,10 +89,15 @@ Partition equal_rows(const Context& context, const FileObject& object) {
 template <class T>
 MatrixEntries<T> read_entries(const Context& context, const FileObject& object) {
     const Partition rows = equal_rows(context, object);
-    return about(object.label(), [&] {
-        const Partition columns = object.columns == object.rows ? rows : Partition::equal(context, object.columns);
-        return to_entries<T>(read_as<T>(object, rows), rows, columns);
+    const Partition columns = about(object.label(), [&] {
+        return object.columns == object.rows ? rows : Partition::equal(context, object.columns);
     });
+    return read_entries<T>(rows, columns, object);
+}
+
+template <class T>
+MatrixEntries<T> read_entries(const Partition& rows, const Partition& columns, const FileObject& object) {
+    return about(object.label(), [&] { return to_entries<T>(read_as<T>(object, rows), rows, columns); });
 }
 
 template <class T>
@@ -111,8 +116,9 @@ Vector<T> read_vector(const Partition& partition, const FileObject& object) {
     });
 }
 
-#define INSTANTIATE(T)                                                            \
-    template MatrixEntries<T> read_entries<T>(const Context&, const FileObject&); \
+#define INSTANTIATE(T)                                                                                \
+    template MatrixEntries<T> read_entries<T>(const Context&, const FileObject&);                     \
+    template MatrixEntries<T> read_entries<T>(const Partition&, const Partition&, const FileObject&); \
     template Vector<T> read_vector<T>(const Partition&, const FileObject&);
 HALOSOLVE_FOR_DOUBLES(INSTANTIATE)
 

@@ -13,6 +13,9 @@ Partition equal_rows(const Context& context, const FileObject& object);
 // The entries, not yet assembled, with rows and columns spread equally. A vector reads as one column.
 template <class T>
 MatrixEntries<T> read_entries(const Context& context, const FileObject& object);
+// The same, spread by partitions of the object's sizes.
+template <class T>
+MatrixEntries<T> read_entries(const Partition& rows, const Partition& columns, const FileObject& object);
 
 template <class T>
 Vector<T> read_vector(const Partition& partition, const FileObject& object);

@@ -48,6 +48,15 @@ OptionInfo number(const char* name, Number Options::*field, double low, double h
             }};
 }
 
+OptionInfo text(const char* name, std::string Options::*field, const char* accepts, const char* forbidden,
+                const char* help) {
+    return {name, help, accepts, [=](const Options& options) { return options.*field; },
+            [=](Options& options, std::string_view value) {
+                if (value.empty() || value.find_first_of(forbidden) != value.npos) refuse(name, accepts, value);
+                options.*field = value;
+            }};
+}
+
 std::vector<OptionInfo> make_table() {
     constexpr double any = 1e300;
     std::vector<std::string> methods{"auto"}, preconditioners{"auto", "none"};
@@ -85,6 +94,10 @@ std::vector<OptionInfo> make_table() {
         number("direct-mb", &Options::direct_mb, 0, any, "The most host memory for the direct solve, in MB"),
         number("memory-mb", &Options::memory_mb, 0, any,
                "The most memory on a rank for the long gmres that auto may fall back on, in MB"),
+        text("name", &Options::name, "a word with no dot, slash or equals sign", " \t\n./=\"",
+             "What logs, dumps and HALOSOLVE_OPTIONS call this solver"),
+        text("log", &Options::log, "off, stderr or a file", "\n", "Where to add a line for each solve"),
+        text("dump", &Options::dump, "off or a directory", "\n", "Where to write the system of a solve that fails"),
     };
 }
 

@@ -38,6 +38,10 @@ struct Options {
     double direct_mb = 2000;
     double memory_mb = 4000;
 
+    std::string name = "solver";
+    std::string log = "off";
+    std::string dump = "off";
+
     // Called for each iteration with its relative residual by the method's own account, some iterations after the
     // fact. If it returns false on any rank, the solve stops. Ranks may differ in whether they have one.
     std::function<bool(Offset iteration, double residual)> monitor{};
@@ -56,6 +60,13 @@ std::span<const OptionInfo> option_table();
 
 // Sets an option from text. An unknown name is an Error that lists the right ones.
 void set_option(Options& options, std::string_view name, std::string_view value);
+
+// Sets the options in a list such as "rtol=1e-10 method=cg". A setting "pressure.rtol=1e-6" counts only if the option
+// `name` is pressure.
+void set_options(Options& options, std::string_view list);
+
+// Copies the options that only say when to stop, and so need no new set-up.
+void copy_stopping(const Options& from, Options& to);
 
 // Throws an Error for a value out of range.
 void validate(const Options& options);

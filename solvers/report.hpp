@@ -84,6 +84,8 @@ struct [[nodiscard]] Report : Plan {
     double solve_seconds = 0;
 
     bool converged() const { return status == Status::converged; }
+    // For a matrix that is not square, a least-squares solution is what was asked for.
+    bool solved(bool square) const { return converged() || (!square && status == Status::least_squares); }
 };
 
 }  // namespace halosolve

@@ -8,6 +8,8 @@
 #include <halosolve/distribution/timing.hpp>
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/solvers/advice.hpp>
+#include <halosolve/solvers/option_list.hpp>
+#include <halosolve/solvers/recorder.hpp>
 #include <halosolve/solvers/refinement.hpp>
 #include <halosolve/solvers/solver.hpp>
 #include <halosolve/storage/fail.hpp>
@@ -15,25 +17,9 @@
 namespace halosolve {
 namespace {
 
-// Ranks with different options would stop at different times, and hang.
-void require_same_options(const Communicator& communicator, const Options& options) {
-    std::vector<std::string> on_first_rank;
-    for (const OptionInfo& option : option_table())
-        communicator.broadcast(on_first_rank.emplace_back(option.get(options)), 0);
-    communicator.agree([&] {
-        validate(options);
-        auto expected = on_first_rank.begin();
-        for (const OptionInfo& option : option_table()) {
-            if (option.get(options) != *expected)
-                bad_input("option {} is {} on rank 0, but {} on another", option.name, *expected, option.get(options));
-            ++expected;
-        }
-    });
-}
-
 template <class T>
-std::unique_ptr<SolverState<T>> make_state(const LinearMap<T>& A, const Options& options) {
-    require_same_options(A.context().communicator(), options);
+std::unique_ptr<SolverState<T>> make_state(const LinearMap<T>& A, const Options& given) {
+    const Options options = agreed_options(A.context().communicator(), given);
     if (A.square()) A.rows().require(A.columns(), "the set of columns", "rows of the matrix");
     return A.context().communicator().agree([&] { return std::make_unique<SolverState<T>>(A, options); });
 }
@@ -77,6 +63,7 @@ public:
             generation_ = generation();
             require_same_preconditioner();
             state_->null_space.set(extras.null_space, extras.left_null_space);
+            recorder_.emplace(state_->A, state_->options, extras);
             set_up();
         });
     }
@@ -86,13 +73,23 @@ public:
     }
     const Plan& plan() const { return recipes_[current_]; }
 
+    void set_stopping(const Options& given) {
+        Options options = state_->options;
+        copy_stopping(given, options);
+        copy_stopping(agreed_options(context_.communicator(), options), state_->options);
+    }
+
+    void follow_values() {
+        if (version_ != version() || generation_ != generation()) refresh();
+    }
+
     Report solve(const Vector<T>& b, Vector<T>& x, bool keep_last) {
         const LinearMap<T>& A = state_->A;
         A.rows().require(b.partition(), "b", "rows of the matrix");
         A.columns().require(x.partition(), "x", "columns of the matrix");
         if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
             bad_input_everywhere("b and x are the same vector");
-        if (version_ != version() || generation_ != generation()) refresh();
+        follow_values();
 
         Report report;
         static_cast<Plan&>(report) = plan();
@@ -100,9 +97,11 @@ public:
         report.device_name = context_.stream().device().name;
         report.ranks = context_.ranks();
         report.rebuilt = rebuilt_;
+        if (!keep_last) recorder_->start(x);
         const double seconds = time_seconds(context_, [&] { solve_in_range(b, x, report, keep_last); });
         report.solve_seconds = std::max(0.0, seconds - report.setup_seconds);
         report.setup_seconds += setup_seconds_;
+        if (!keep_last) recorder_->finish(b, report);
         return report;
     }
 
@@ -272,6 +271,7 @@ private:
     Context context_;
     Operator<T>* preconditioner_;
     std::unique_ptr<SolverState<T>> state_;
+    std::optional<Recorder<T>> recorder_;
     std::optional<Vector<T>> projected_;  // b, where there is a null space
     Facts facts_{};
     std::vector<Recipe> recipes_;
@@ -299,6 +299,8 @@ template <class T> Solver<T>& Solver<T>::operator=(Solver&&) noexcept = default;
 template <class T> Solver<T>::~Solver() = default;
 template <class T> Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x) { return engine_->solve(b, x, false); }
 template <class T> void Solver<T>::refresh() { engine_->refresh(); }
+template <class T> void Solver<T>::set_stopping(const Options& options) { engine_->set_stopping(options); }
+template <class T> void Solver<T>::follow_values() { engine_->follow_values(); }
 template <class T> const Plan& Solver<T>::plan() const { return engine_->plan(); }
 // clang-format on
 
@@ -310,7 +312,8 @@ void Solver<T>::apply(const Vector<T>& r, Vector<T>& z) {
 
 template <class T>
 std::vector<Plan> plan_solver(const Matrix<T>& A, const Options& options) {
-    const std::vector<Recipe> recipes = choose_recipes(analyze<T>(*make_state<T>(A, options), nullptr), options);
+    const auto state = make_state<T>(A, options);
+    const std::vector<Recipe> recipes = choose_recipes(analyze<T>(*state, nullptr), state->options);
     return {recipes.begin(), recipes.end()};
 }
 

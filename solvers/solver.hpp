@@ -8,6 +8,7 @@
 #include <halosolve/solvers/operator.hpp>
 #include <halosolve/solvers/options.hpp>
 #include <halosolve/solvers/report.hpp>
+#include <halosolve/storage/scalar.hpp>
 
 namespace halosolve {
 
@@ -43,6 +44,11 @@ public:
 
     // Redoes what depends on A's values. solve() calls it when a stored matrix has changed; for an operator, you do.
     void refresh();
+    // The same, only if a stored matrix has changed.
+    void follow_values();
+
+    // Takes the tolerances, limits and monitor of these options for the next solves, with no new set-up.
+    void set_stopping(const Options& options);
 
     // What the next solve starts with.
     const Plan& plan() const;

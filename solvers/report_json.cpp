@@ -1,0 +1,23 @@
+#include <nlohmann/json.hpp>
+
+#include <halosolve/solvers/report_json.hpp>
+
+namespace halosolve {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptReport, method, precond, precision, reason, iterations, outcome)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LevelReport, rows, nonzeros, ranks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PhaseTime, name, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, method, precond, precision, reason, status, message, iterations, residual,
+                                   scaled_residual, backward_error, worst_row, history, attempts, rebuilt,
+                                   null_space_dimension, inconsistency, levels, operator_complexity,
+                                   preconditioner_bytes, phases, device, device_name, ranks, setup_seconds,
+                                   solve_seconds)
+
+std::string to_json(const Report& report) {
+    nlohmann::json object = report;
+    object["status"] = to_string(report.status);
+    // A message may name a file, whose bytes need not be UTF-8.
+    return object.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace halosolve

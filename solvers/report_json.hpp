@@ -1,0 +1,11 @@
+// A report for programs in other languages, and for files.
+#pragma once
+
+#include <halosolve/solvers/report.hpp>
+
+namespace halosolve {
+
+// One JSON object, with the fields' own names. A number that is not finite is null.
+std::string to_json(const Report& report);
+
+}  // namespace halosolve
