@@ -17,5 +17,6 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 # The host half of a *.kernels.cpp file needs OpenMP under nvcc too.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_library(halosolve_openmp INTERFACE)
-target_link_libraries(halosolve_openmp INTERFACE OpenMP::OpenMP_CXX)
+target_link_libraries(halosolve_openmp INTERFACE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+set_target_properties(halosolve_openmp PROPERTIES EXPORT_NAME openmp)
 target_compile_options(halosolve_openmp INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${OpenMP_CXX_FLAGS}>)

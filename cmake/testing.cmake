@@ -20,3 +20,30 @@ function(halosolve_add_mpi_test name ranks program)
     ENVIRONMENT "${mpi_test_environment};HALOSOLVE_SHARED=${PROJECT_SOURCE_DIR}/../shared;HALOSOLVE_PROFILES="
     PROCESSORS ${ranks} SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
+
+# The system's interpreter, since that is the one that sees the distribution's pytest, h5py and SciPy.
+find_program(HALOSOLVE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# halosolve_add_pytest(name ranks path [pytest's arguments...] ENVIRONMENT variables...). On one rank there is no
+# launcher, so the tests can start it themselves.
+function(halosolve_add_pytest name ranks path)
+  cmake_parse_arguments(PARSE_ARGV 3 test "" "" ENVIRONMENT)
+  set(launcher)
+  if(ranks GREATER 1)
+    set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} ${HALOSOLVE_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+                                ${CMAKE_CURRENT_SOURCE_DIR}/${path} ${test_UNPARSED_ARGUMENTS})
+  set(environment ${mpi_test_environment} HALOSOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE} HALOSOLVE_PROFILES= ${test_ENVIRONMENT})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 4 SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+# Shows in the results that a part was not built.
+function(halosolve_add_skipped_test name)
+  add_test(NAME ${name} COMMAND sh -c "exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+if(with_fortran)
+  find_package(MPI REQUIRED COMPONENTS C Fortran)
+endif()

@@ -20,7 +20,7 @@ void start_mpi() {
     MPI_Initialized(&started);
     if (started) return;
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     std::atexit([] {
         if (!mpi_has_ended()) MPI_Finalize();
     });

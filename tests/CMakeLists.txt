@@ -22,3 +22,4 @@ foreach(device ${test_devices})
 endforeach()
 
 add_subdirectory(cli)
+add_subdirectory(bindings)

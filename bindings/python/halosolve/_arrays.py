@@ -1,0 +1,163 @@
+"""What halosolve needs of NumPy's, CuPy's and PyTorch's arrays. Only NumPy is imported here."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy
+
+from ._errors import InputError
+from ._library import CArray
+
+# A NumPy or CuPy array, or a PyTorch tensor.
+Array = Any
+
+HOST = -1
+TYPES = {"int32": 1, "int64": 2, "float32": 3, "float64": 4, "complex64": 5, "complex128": 6}
+
+
+class NumPy:
+    def __init__(self, module: Any) -> None:
+        self.module = module
+        self.types = {self.dtype(name): code for name, code in TYPES.items()}
+
+    def dtype(self, name: str) -> Any:
+        return numpy.dtype(name)
+
+    def gpu(self, array: Array) -> int:
+        return HOST
+
+    def stream(self, gpu: int) -> int:
+        """The one on which the package now queues its work."""
+        return 0
+
+    def is_plain(self, array: Array) -> bool:
+        """Whether its memory has its elements, in C order."""
+        return bool(array.flags.c_contiguous)
+
+    def is_writable(self, array: Array) -> bool:
+        return bool(array.flags.writeable)
+
+    def describe(self, array: Array) -> CArray:
+        return CArray(array.ctypes.data, array.size, self.types[array.dtype])
+
+    def copy(self, array: Array, dtype: Any) -> Array:
+        return array.astype(dtype, order="C")
+
+    def zeros(self, like: Array, shape: tuple[int, ...]) -> Array:
+        return self.module.zeros(shape, like.dtype)
+
+
+class CuPy(NumPy):
+    def gpu(self, array: Array) -> int:
+        return int(array.device.id)
+
+    def stream(self, gpu: int) -> int:
+        return int(self.module.cuda.get_current_stream(gpu).ptr)
+
+    def is_writable(self, array: Array) -> bool:
+        return True
+
+    def describe(self, array: Array) -> CArray:
+        return CArray(array.data.ptr, array.size, self.types[array.dtype])
+
+    def copy(self, array: Array, dtype: Any) -> Array:
+        with array.device:
+            return super().copy(array, dtype)
+
+    def zeros(self, like: Array, shape: tuple[int, ...]) -> Array:
+        with like.device:
+            return super().zeros(like, shape)
+
+
+class Torch(NumPy):
+    def dtype(self, name: str) -> Any:
+        return getattr(self.module, name)
+
+    def gpu(self, array: Array) -> int:
+        if array.is_cuda:
+            return int(array.get_device())
+        if array.device.type != "cpu":
+            raise InputError(f"a tensor must be on the CPU or a CUDA device, not on {array.device}")
+        return HOST
+
+    def stream(self, gpu: int) -> int:
+        return int(self.module.cuda.current_stream(gpu).cuda_stream)
+
+    def is_plain(self, array: Array) -> bool:
+        if array.layout != self.module.strided:
+            raise InputError("a dense tensor is needed here, not a sparse one")
+        return bool(array.is_contiguous() and not array.is_conj() and not array.is_neg())
+
+    def is_writable(self, array: Array) -> bool:
+        return not array.requires_grad
+
+    def describe(self, array: Array) -> CArray:
+        return CArray(array.data_ptr(), array.numel(), self.types[array.dtype])
+
+    def copy(self, array: Array, dtype: Any) -> Array:
+        return array.new_empty(array.shape, dtype=dtype).copy_(array.detach())
+
+    def zeros(self, like: Array, shape: tuple[int, ...]) -> Array:
+        return like.new_zeros(shape)
+
+
+_packages: dict[type, NumPy] = {}
+
+
+def package_of(array: object) -> NumPy | None:
+    kind = type(array)
+    if kind not in _packages:
+        for name, class_name, package in (
+            ("numpy", "ndarray", NumPy),
+            ("cupy", "ndarray", CuPy),
+            ("torch", "Tensor", Torch),
+        ):
+            if name in sys.modules and isinstance(array, getattr(sys.modules[name], class_name)):
+                _packages[kind] = package(sys.modules[name])
+    return _packages.get(kind)
+
+
+def as_array(given: object, name: str) -> tuple[Array, NumPy]:
+    """A list or the like becomes a NumPy array."""
+    package = package_of(given)
+    if package:
+        return given, package
+    try:
+        array = numpy.array(given)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not an array: {error}") from None
+    if array.dtype.kind not in "biufc":
+        raise InputError(f"{name} must be an array of numbers, not a {type(given).__name__}")
+    return as_array(array, name)
+
+
+def type_name(array: Array) -> str:
+    return str(array.dtype).removeprefix("torch.")
+
+
+def converted(given: object, name: str, to: str) -> Array:
+    """The array itself if it has that type, and otherwise a copy that does."""
+    array, package = as_array(given, name)
+    if array.dtype == package.dtype(to):
+        return array
+    if "complex" in type_name(array) and "complex" not in to:
+        raise InputError(f"{name} must be real, but is {type_name(array)}")
+    return package.copy(array, package.dtype(to))
+
+
+def as_indices(given: object, name: str) -> Array:
+    array, _ = as_array(given, name)
+    if "int" not in type_name(array) and 0 not in array.shape:
+        raise InputError(f"{name} must be integers, not {type_name(array)}")
+    return converted(array, name, "int32" if type_name(array) == "int32" else "int64")
+
+
+def scalar_type(*arrays: Array) -> str:
+    """The one that holds them all. Integers count as float64 if there is nothing else."""
+    names = {type_name(array) for array in arrays}
+    inexact = names - {name for name in names if "int" in name or name == "bool"}
+    if not inexact <= TYPES.keys():
+        raise InputError(f"values must be float32, float64, complex64 or complex128, not {min(inexact - TYPES.keys())}")
+    return str(numpy.result_type(*inexact)) if inexact else "float64"

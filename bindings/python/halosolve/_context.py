@@ -1,0 +1,147 @@
+"""Where a matrix lives: the ranks, the device and the stream."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from . import _library as c
+from ._arrays import HOST, Array, as_array, package_of, type_name
+from ._errors import InputError
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Comm
+
+Device = Literal["auto", "cpu", "gpu"]
+Result = TypeVar("Result")
+
+_DEVICES = ("auto", "cpu", "gpu")  # in the order of C's numbers
+_CURRENT_GPU = -1
+
+
+class Context:
+    def __init__(self, comm: Comm | None, device: Device, gpu: int, stream: int | None) -> None:
+        """`gpu` is where the matrix's arrays are. The work then goes to its default stream, or to `stream`."""
+        handle = None if comm is None else ctypes.c_int(comm.py2f())
+        # A process by itself keeps to its current GPU, where ranks would spread over them.
+        alone_with_gpu = comm is None and device != "cpu" and c.gpu_count() > 0
+        if gpu != HOST or stream is not None or alone_with_gpu:
+            where = _CURRENT_GPU if gpu == HOST else gpu
+            self.handle = c.Handle(c.context_destroy, c.context_create_on_stream, handle, where, stream)
+        else:
+            self.handle = c.Handle(c.context_destroy, c.context_create, handle, _DEVICES.index(device))
+        self.gpu: int = c.context_gpu(self.handle)
+        self.ranks: int = 1 if comm is None else comm.size
+
+    def agree(self, step: Callable[[], Result], count: Callable[[Result], int] = lambda _: 0) -> Result:
+        """Runs a step that does not communicate. If it fails on any rank, it does on all."""
+        if self.ranks == 1:
+            return step()
+        try:
+            result = step()
+        except Exception as error:
+            c.call(c.context_agree, self.handle, str(error).encode(errors="replace"), 0)
+            raise
+        c.call(c.context_agree, self.handle, None, count(result))
+        return result
+
+
+class Arguments:
+    """The arrays of one call. Each is used in place unless it is strided; this keeps the copies of those that are."""
+
+    __slots__ = ("_context", "_copies", "_kept", "_streams")
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._kept: list[Array] = []
+        self._copies: list[tuple[Array, Array]] = []
+        self._streams: dict[object, int] = {}
+
+    def add(self, given: object, name: str, written: bool = False) -> c.CArray:
+        array, package = as_array(given, name)
+        if written and not (array is given and package.is_writable(array)):
+            raise InputError(f"{name} must be an array that can be written in place")
+        if array.dtype not in package.types:
+            raise InputError(f"{name} cannot be of type {type_name(array)}")
+        gpu = package.gpu(array)
+        if gpu != HOST:
+            if gpu != self._context.gpu:
+                home = "the CPU" if self._context.gpu == HOST else f"GPU {self._context.gpu}"
+                raise InputError(f"{name} is on GPU {gpu}, but the matrix is on {home}")
+            if package not in self._streams:
+                self._streams[package] = package.stream(gpu)
+        if not package.is_plain(array):
+            array = package.copy(array, array.dtype)
+            if written:
+                self._copies.append((given, array))
+        self._kept.append(array)
+        return package.describe(array)
+
+    def run(self, function: Callable[..., int], *arguments: Any) -> int:
+        self.wait()
+        with c.lock:
+            code = function(*arguments)
+        for original, copy in self._copies:
+            original[...] = copy
+        return code
+
+    def wait(self) -> None:
+        """For the kernels that fill the arrays, if they are on another stream than ours."""
+        for stream in self._streams.values():
+            c.call(c.context_wait_for, self._context.handle, stream)
+
+
+# Contexts are kept, since making one takes milliseconds and a GPU's memory pool is then warm.
+_of_this_process: dict[object, Context] = {}
+
+
+@functools.cache
+def _attribute_key() -> int:
+    from mpi4py import MPI
+
+    theirs, ours = MPI.Get_library_version().split("\0")[0], c.mpi_version().decode()
+    if theirs != ours:
+        raise InputError(f"mpi4py uses {theirs.splitlines()[0]}, but halosolve uses {ours.splitlines()[0]}")
+    return int(MPI.Comm.Create_keyval())
+
+
+def _kept_for(comm: Comm | None) -> dict[object, Context]:
+    """A communicator's are an attribute of it, and go when it is freed."""
+    if comm is None:
+        return _of_this_process
+    if not hasattr(comm, "py2f") or not comm:
+        raise InputError("comm must be an mpi4py communicator other than COMM_NULL")
+    kept: Any = comm.Get_attr(_attribute_key())
+    if kept is None:
+        kept = {}
+        comm.Set_attr(_attribute_key(), kept)
+    return kept  # type: ignore[no-any-return]
+
+
+def context_for(values: object, comm: Comm | None, device: Device, stream: int | None) -> Context:
+    """Collective. `values` is the matrix's array of values, or whatever was given in its place."""
+    kept = _kept_for(comm)
+    package = package_of(values)
+    gpu = package.gpu(values) if package else HOST
+    mine = (device, gpu != HOST, stream is not None)
+    everyones = [(mine, gpu)] if comm is None else comm.allgather((mine, gpu))
+    if any(choice != mine for choice, _ in everyones):
+        raise InputError("the ranks differ in their device or stream, or in whether their arrays are on a GPU")
+    if device not in _DEVICES:
+        raise InputError(f"device is auto, cpu or gpu, not {device!r}")
+    if device == "cpu" and (gpu != HOST or stream is not None):
+        raise InputError("device is cpu, but a GPU's array or stream was given")
+    if stream is not None:
+        return Context(comm, device, gpu, stream)
+    key = tuple(everyones)
+    with c.lock:
+        if key not in kept:
+            kept[key] = Context(comm, device, gpu, None)
+        return kept[key]
+
+
+def release_memory(comm: Comm | None = None) -> None:
+    """Lets the GPU memory that is kept for later solves go, with the last matrix that uses it. Collective."""
+    _kept_for(comm).clear()

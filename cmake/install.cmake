@@ -1,0 +1,56 @@
+# What `cmake --install`, CPack and a Python wheel hold. Nothing in them names the prefix, so it can be moved.
+
+if(SKBUILD)
+  install(TARGETS halosolve LIBRARY DESTINATION halosolve)
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+set(cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/halosolve)
+set(header_dir ${CMAKE_INSTALL_INCLUDEDIR}/halosolve)
+
+install(TARGETS halosolve halosolve_openmp EXPORT halosolve)
+install(DIRECTORY ${folders} DESTINATION ${header_dir} FILES_MATCHING PATTERN *.hpp PATTERN *.cuh PATTERN profiles EXCLUDE)
+install(FILES halosolve.hpp bindings/c/halosolve.h DESTINATION ${header_dir})
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+if(HALOSOLVE_PROGRAM)
+  install(TARGETS halosolve_cli)
+endif()
+if(with_petsc)
+  install(TARGETS halosolve_petsc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+if(with_fortran)
+  install(TARGETS halosolve_fortran EXPORT halosolve)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/fortran DESTINATION ${header_dir})
+endif()
+
+install(EXPORT halosolve NAMESPACE halosolve:: FILE halosolveTargets.cmake DESTINATION ${cmake_dir})
+configure_file(cmake/halosolveConfig.cmake.in halosolveConfig.cmake @ONLY)
+write_basic_package_version_file(halosolveConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/halosolveConfig.cmake ${PROJECT_BINARY_DIR}/halosolveConfigVersion.cmake
+        DESTINATION ${cmake_dir})
+
+# pkg-config's files leave MPI to the compiler's wrapper.
+file(RELATIVE_PATH pc_to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+function(halosolve_install_pc name description flags libraries)
+  configure_file(cmake/halosolve.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+list(TRANSFORM public_definitions PREPEND -D OUTPUT_VARIABLE definitions)
+list(JOIN definitions " " definitions)
+halosolve_install_pc(halosolve "for mpicc, or mpicxx -std=c++20" "-I\${includedir} ${definitions} ${OpenMP_CXX_FLAGS}"
+                     "-lhalosolve ${OpenMP_CXX_FLAGS}")
+if(with_fortran)
+  halosolve_install_pc(halosolve-fortran "for mpifort" "-I\${includedir}/halosolve/fortran" "-lhalosolve_fortran -lhalosolve")
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_CONTACT "the halosolve project")
+  set(CPACK_PACKAGE_VENDOR halosolve)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  include(CPack)
+endif()
