@@ -2,7 +2,7 @@
 #include <map>
 #include <memory>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/solvers/solver.hpp>

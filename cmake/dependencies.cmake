@@ -4,12 +4,15 @@ find_package(MPI REQUIRED COMPONENTS C)
 
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
+if(NOT HDF5_IS_PARALLEL AND NOT HDF5_PROVIDES_PARALLEL)  # the second is HDF5 2's name
   message(FATAL_ERROR "halosolve needs parallel HDF5 (libhdf5-openmpi-dev), and found a serial one.")
 endif()
 
 find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)  # keeps fmt::format in fmt/core.h
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)

@@ -2,7 +2,7 @@
 #include <charconv>
 #include <numeric>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halosolve/io/gallery.hpp>
 #include <halosolve/io/gallery/cloud.hpp>

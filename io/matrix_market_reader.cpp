@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halosolve/io/text/entry_lines.hpp>
 #include <halosolve/io/text/lines.hpp>

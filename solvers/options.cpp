@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halosolve/solvers/method.hpp>
 #include <halosolve/solvers/options.hpp>

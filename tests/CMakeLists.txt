@@ -12,7 +12,7 @@ foreach(suite local distributed)
   target_link_libraries(${suite}_tests PRIVATE test_support)
 endforeach()
 # The readers' tests make their own input.
-target_link_libraries(distributed_tests PRIVATE hdf5::hdf5 ZLIB::ZLIB)
+target_link_libraries(distributed_tests PRIVATE HDF5::HDF5 ZLIB::ZLIB)
 
 foreach(device ${test_devices})
   halosolve_add_mpi_test(local.${device} 1 local_tests --device=${device})

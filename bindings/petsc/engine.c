@@ -15,7 +15,7 @@ static const char* petsc_name_of(const char* name) {
     return NULL;
 }
 
-PetscErrorCode read_options(Engine* engine, PetscOptionItems* PetscOptionsObject) {
+PetscErrorCode read_options(Engine* engine, OptionItems PetscOptionsObject) {
     const char* const devices[] = {"auto", "cpu", "gpu"};  // in the order of halosolve's numbers
     PetscInt device = engine->device;
     char list[option_list_size] = "";
@@ -45,7 +45,7 @@ PetscErrorCode read_options(Engine* engine, PetscOptionItems* PetscOptionsObject
     if (strcmp(list, engine->options) != 0) PetscCall(forget_solver(engine));
     engine->device = (int)device;
     PetscCall(PetscStrncpy(engine->options, list, sizeof(engine->options)));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The solver is named after the options prefix, so that logs and dumps tell several apart.
@@ -67,7 +67,7 @@ static PetscErrorCode make_solver(PC pc, Mat P) {
     HalosolveCall(
         pc, halosolve_solver_set_coordinates(engine->solver, (int)engine->dimensions,
                                              HALOSOLVE_ARRAY(engine->coordinates, engine->nodes * engine->dimensions)));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode follow_null_space(PC pc, Mat A, int kind, MatNullSpace space) {
@@ -81,7 +81,7 @@ static PetscErrorCode follow_null_space(PC pc, Mat A, int kind, MatNullSpace spa
     halosolve_array* arrays;
     PetscFunctionBegin;
     if (space) PetscCall(PetscObjectGetId((PetscObject)space, &id));
-    if (id == engine->null_spaces[kind]) PetscFunctionReturn(0);
+    if (id == engine->null_spaces[kind]) PetscFunctionReturn(PETSC_SUCCESS);
     if (space) PetscCall(MatNullSpaceGetVecs(space, &has_constant, &count, &vectors));
     PetscCall(MatGetLocalSize(A, &rows, NULL));
     PetscCall(PetscMalloc3(count + 1, &arrays, count, &values, rows, &ones));
@@ -98,7 +98,7 @@ static PetscErrorCode follow_null_space(PC pc, Mat A, int kind, MatNullSpace spa
     PetscCall(PetscFree3(arrays, values, ones));
     HalosolveCall(pc, code);
     engine->null_spaces[kind] = id;
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode follow_operators(PC pc, Mat A, Mat P) {
@@ -121,7 +121,7 @@ PetscErrorCode follow_operators(PC pc, Mat A, Mat P) {
     PetscCall(follow_null_space(pc, A, HALOSOLVE_NULL_SPACE, right));
     PetscCall(follow_null_space(pc, A, HALOSOLVE_LEFT_NULL_SPACE, left));
     PetscCall(follow_null_space(pc, A, HALOSOLVE_NEAR_NULL_SPACE, near));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode forget_solver(Engine* engine) {
@@ -130,7 +130,7 @@ PetscErrorCode forget_solver(Engine* engine) {
     engine->solver = NULL;
     engine->stopping[0] = '\0';
     PetscCall(PetscArrayzero(engine->null_spaces, null_space_kinds));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode reset_engine(Engine* engine) {
@@ -140,5 +140,5 @@ PetscErrorCode reset_engine(Engine* engine) {
     PetscCall(free_matrix_copy(&engine->P));
     halosolve_context_destroy(engine->context);
     engine->context = NULL;
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }

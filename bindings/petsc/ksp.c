@@ -37,7 +37,7 @@ static PetscErrorCode adopt_pc(KSP ksp, Engine** engine) {
     }
     *engine = pc->data;
     (*engine)->serves_ksp = PETSC_TRUE;
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode set_up(KSP ksp) {
@@ -45,7 +45,7 @@ static PetscErrorCode set_up(KSP ksp) {
     return adopt_pc(ksp, &engine);
 }
 
-static PetscErrorCode set_from_options(KSP ksp, PetscOptionItems* items) {
+static PetscErrorCode set_from_options(KSP ksp, OptionItems items) {
     (void)items;  // the PC reads them
     return set_up(ksp);
 }
@@ -58,10 +58,10 @@ static PetscErrorCode follow_tolerances(KSP ksp, Engine* engine) {
     Refuse(test->mininitialrtol, ksp, "does not support -ksp_converged_use_min_initial_residual_norm");
     snprintf(list, sizeof(list), "rtol=%.17g atol=%.17g max-iters=%.0f relative-to=%s", (double)ksp->rtol,
              (double)ksp->abstol, PetscMin((double)ksp->max_it, 1e15), test->initialrtol ? "first" : "rhs");
-    if (strcmp(list, engine->stopping) == 0) PetscFunctionReturn(0);
+    if (strcmp(list, engine->stopping) == 0) PetscFunctionReturn(PETSC_SUCCESS);
     HalosolveCall(ksp, halosolve_solver_set_options(engine->solver, list));
     PetscCall(PetscStrncpy(engine->stopping, list, sizeof(list)));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode record(KSP ksp, PetscInt iteration, PetscReal norm) {
@@ -70,7 +70,7 @@ static PetscErrorCode record(KSP ksp, PetscInt iteration, PetscReal norm) {
     ksp->rnorm = norm;
     PetscCall(KSPLogResidualHistory(ksp, norm));
     PetscCall(KSPMonitor(ksp, iteration, norm));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static int monitor(int64_t iteration, double residual, void* data) {
@@ -88,7 +88,7 @@ static PetscErrorCode start_monitoring(KSP ksp, Mat A, halosolve_solver* solver)
     PetscFunctionBegin;
     HalosolveCall(ksp, halosolve_solver_set_monitor(solver, watched ? monitor : NULL, ksp));
     ksp->rnorm0 = progress->rhs_norm;
-    if (!watched) PetscFunctionReturn(0);
+    if (!watched) PetscFunctionReturn(PETSC_SUCCESS);
     if (!ksp->guess_zero) {
         Vec r;
         PetscCall(VecDuplicate(ksp->vec_rhs, &r));
@@ -97,7 +97,7 @@ static PetscErrorCode start_monitoring(KSP ksp, Mat A, halosolve_solver* solver)
         PetscCall(VecDestroy(&r));
     }
     PetscCall(record(ksp, 0, ksp->rnorm0));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static KSPConvergedReason reason_for(KSP ksp, int status, PetscBool solved) {
@@ -106,7 +106,7 @@ static KSPConvergedReason reason_for(KSP ksp, int status, PetscBool solved) {
         case HALOSOLVE_STATUS_CONVERGED:
             return ksp->rnorm < ksp->abstol ? KSP_CONVERGED_ATOL : KSP_CONVERGED_RTOL;
         case HALOSOLVE_STATUS_LEAST_SQUARES:
-            return solved ? KSP_CONVERGED_RTOL_NORMAL : KSP_DIVERGED_NULL;
+            return solved ? KSP_CONVERGED_RTOL_NORMAL_EQUATIONS : KSP_DIVERGED_NULL;
         case HALOSOLVE_STATUS_MAX_ITERATIONS:
             return test->convmaxits ? KSP_CONVERGED_ITS : KSP_DIVERGED_ITS;
         case HALOSOLVE_STATUS_MAX_SECONDS:
@@ -157,10 +157,10 @@ static PetscErrorCode solve(KSP ksp) {
     ksp->its = (PetscInt)summary.iterations;
     ksp->rnorm = summary.residual * progress->rhs_norm;
     ksp->reason = reason_for(ksp, summary.status, code == HALOSOLVE_OK);
-    if (code == HALOSOLVE_OK) PetscFunctionReturn(0);
+    if (code == HALOSOLVE_OK) PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(PetscStrncpy(progress->failure, halosolve_error_message(), sizeof(progress->failure)));
     PetscCall(PetscInfo(ksp, "%s\n", progress->failure));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The iterate stays with halosolve until the solve ends.
@@ -171,7 +171,7 @@ static PetscErrorCode build_solution(KSP ksp, Vec place, Vec* solution) {
            "has no iterate for KSPBuildSolution() or -ksp_monitor_true_residual; use -ksp_monitor");
     if (place) PetscCall(VecCopy(ksp->vec_sol, place));
     if (solution) *solution = place ? place : ksp->vec_sol;
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode build_residual(KSP ksp, Vec work, Vec place, Vec* residual) {
@@ -181,7 +181,7 @@ static PetscErrorCode build_residual(KSP ksp, Vec work, Vec place, Vec* residual
     PetscCall(KSPGetOperators(ksp, &A, NULL));
     PetscCall(MatResidual(A, ksp->vec_rhs, work, place));
     *residual = place;
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
@@ -190,7 +190,7 @@ static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
     PetscFunctionBegin;
     PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
     if (ascii && *progress->failure) PetscCall(PetscViewerASCIIPrintf(viewer, "  %s\n", progress->failure));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The PC may go on under a KSP of another type, and must then be set up again.
@@ -204,7 +204,7 @@ static PetscErrorCode destroy(KSP ksp) {
         PetscCall(forget_solver(engine));
     }
     PetscCall(PetscFree(ksp->data));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode create_ksp(KSP ksp) {
@@ -222,5 +222,5 @@ PetscErrorCode create_ksp(KSP ksp) {
     ksp->ops->buildresidual = build_residual;
     ksp->ops->view = view;
     ksp->ops->destroy = destroy;
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -23,7 +23,7 @@ static PetscErrorCode get_arrays(Mat A, Arrays* arrays) {
     PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &arrays->rows, &arrays->offsets, &arrays->columns, &done));
     PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "halosolve: the matrix does not show its rows");
     PetscCall(MatSeqAIJGetArrayRead(A, &arrays->values));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode restore_arrays(Mat A, Arrays* arrays) {
@@ -32,7 +32,7 @@ static PetscErrorCode restore_arrays(Mat A, Arrays* arrays) {
     PetscCall(MatSeqAIJRestoreArrayRead(A, &arrays->values));
     PetscCall(
         MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &arrays->rows, &arrays->offsets, &arrays->columns, &done));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static inline void overwrite(Listing* list, PetscInt* place, PetscInt index) {
@@ -78,7 +78,7 @@ static PetscErrorCode list_parallel_aij(Mat A, Listing* result) {
     *result = list;
     PetscCall(restore_arrays(other_part, &other));
     PetscCall(restore_arrays(own_part, &own));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode list_rows(Mat A, PetscBool upper, Listing* list) {
@@ -102,7 +102,7 @@ static PetscErrorCode list_rows(Mat A, PetscBool upper, Listing* list) {
         end_row(list, row - first);
     }
     if (upper) PetscCall(MatRestoreRowUpperTriangular(A));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Makes the matrix if there is none, and otherwise takes only the values.
@@ -116,7 +116,7 @@ static PetscErrorCode hand_over(const halosolve_context* context, Mat A, const P
     HalosolveCall(A, *matrix ? halosolve_matrix_update_values(*matrix, given)
                              : halosolve_matrix_from_csr(context, m, n, HALOSOLVE_ARRAY(offsets, m + 1),
                                                          HALOSOLVE_ARRAY(columns, offsets[m]), given, flags, matrix));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // It compares the patterns itself, since PETSc's nonzero state misses some changes, as in MPIBAIJ.
@@ -142,7 +142,7 @@ static PetscErrorCode copy_by_listing(const halosolve_context* context, Mat A, M
     }
     const int flags = (upper ? HALOSOLVE_UPPER : 0) | (known && hermitian ? HALOSOLVE_HERMITIAN : 0);
     PetscCall(hand_over(context, A, rows->offsets, rows->columns, rows->values, flags, &copy->matrix));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode copy_entries(const halosolve_context* context, Mat A, PetscBool composite, MatrixCopy* copy,
@@ -169,7 +169,7 @@ static PetscErrorCode copy_entries(const halosolve_context* context, Mat A, Pets
             ((PetscObject)A)->type_name);
         PetscCall(copy_by_listing(context, A, copy, remade));
     }
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode follow_matrix(const halosolve_context* context, Mat A, MatrixCopy* copy, PetscBool* remade) {
@@ -182,7 +182,7 @@ PetscErrorCode follow_matrix(const halosolve_context* context, Mat A, MatrixCopy
     PetscCall(MatGetNonzeroState(A, &pattern));
     // The parts of these can change without the state of the whole showing it.
     PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &composite, MATNEST, MATIS, ""));
-    if (copy->matrix && id == copy->id && values == copy->values && !composite) PetscFunctionReturn(0);
+    if (copy->matrix && id == copy->id && values == copy->values && !composite) PetscFunctionReturn(PETSC_SUCCESS);
     if (!copy->matrix || id != copy->id || pattern != copy->pattern) {
         PetscCall(free_matrix_copy(copy));
         *remade = PETSC_TRUE;
@@ -191,7 +191,7 @@ PetscErrorCode follow_matrix(const halosolve_context* context, Mat A, MatrixCopy
     copy->id = id;
     copy->pattern = pattern;
     PetscCall(PetscObjectStateGet((PetscObject)A, &copy->values));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode free_matrix_copy(MatrixCopy* copy) {
@@ -199,5 +199,5 @@ PetscErrorCode free_matrix_copy(MatrixCopy* copy) {
     halosolve_matrix_destroy(copy->matrix);
     PetscCall(PetscFree3(copy->listed.offsets, copy->listed.columns, copy->listed.values));
     *copy = (MatrixCopy){0};
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }

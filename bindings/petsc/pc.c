@@ -14,14 +14,14 @@ static PetscErrorCode build(PC pc) {
     if (code != HALOSOLVE_OK)
         PetscCall(
             PetscFPrintf(PetscObjectComm((PetscObject)pc), PETSC_STDERR, "halosolve: %s\n", halosolve_error_message()));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode set_up(PC pc) {
     const Engine* engine = pc->data;
     PetscFunctionBegin;
     if (!engine->serves_ksp) PetscCall(build(pc));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode apply(PC pc, Vec r, Vec z) {
@@ -34,7 +34,7 @@ static PetscErrorCode apply(PC pc, Vec r, Vec z) {
         PetscCall(follow_operators(pc, pc->mat, pc->pmat));
     else if (!engine->solver)
         PetscCall(build(pc));
-    if (pc->failedreason) PetscFunctionReturn(VecSetInf(z));
+    if (pc->failedreason) PetscFunctionReturn(VecFlag(z, 1));
     PetscCall(VecGetLocalSize(r, &m));
     PetscCall(VecGetLocalSize(z, &n));
     PetscCall(VecGetArrayRead(r, &given));
@@ -44,7 +44,7 @@ static PetscErrorCode apply(PC pc, Vec r, Vec z) {
     PetscCall(VecRestoreArrayWrite(z, &result));
     PetscCall(VecRestoreArrayRead(r, &given));
     HalosolveCall(pc, code);
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode set_coordinates(PC pc, PetscInt dimensions, PetscInt nodes, PetscReal* coordinates) {
@@ -56,23 +56,23 @@ static PetscErrorCode set_coordinates(PC pc, PetscInt dimensions, PetscInt nodes
     PetscCall(PetscArraycpy(engine->coordinates, coordinates, dimensions * nodes));
     engine->dimensions = dimensions;
     engine->nodes = nodes;
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode set_from_options(PC pc, PetscOptionItems* items) { return read_options(pc->data, items); }
+static PetscErrorCode set_from_options(PC pc, OptionItems items) { return read_options(pc->data, items); }
 
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
     const Engine* engine = pc->data;
     PetscBool ascii;
     PetscFunctionBegin;
     PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-    if (!ascii) PetscFunctionReturn(0);
+    if (!ascii) PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(PetscViewerASCIIPrintf(viewer, "  halosolve %s, options:%s\n", halosolve_version(),
                                      *engine->options ? engine->options : " the defaults"));
     if (engine->context)
         PetscCall(PetscViewerASCIIPrintf(viewer, "  on the %s\n",
                                          halosolve_context_gpu(engine->context) < 0 ? "CPU" : "GPU"));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode reset(PC pc) {
@@ -81,7 +81,7 @@ static PetscErrorCode reset(PC pc) {
     PetscCall(reset_engine(engine));
     PetscCall(PetscFree(engine->coordinates));
     engine->dimensions = engine->nodes = 0;
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode destroy(PC pc) {
@@ -89,7 +89,7 @@ static PetscErrorCode destroy(PC pc) {
     PetscCall(reset(pc));
     PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", NULL));
     PetscCall(PetscFree(pc->data));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode create_pc(PC pc) {
@@ -104,5 +104,5 @@ PetscErrorCode create_pc(PC pc) {
     pc->ops->reset = reset;
     pc->ops->destroy = destroy;
     PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", set_coordinates));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -7,6 +7,22 @@
 
 #define HALOSOLVE_TYPE_NAME "halosolve"
 
+// Names that have changed since PETSc 3.18.
+#if PETSC_VERSION_LT(3, 19, 0)
+#define PETSC_SUCCESS 0
+#endif
+#if PETSC_VERSION_LT(3, 22, 0)
+#define VecFlag(vector, flag) VecSetInf(vector)
+#endif
+#if PETSC_VERSION_LT(3, 23, 0)
+typedef PetscOptionItems* OptionItems;
+#else
+typedef PetscOptionItems OptionItems;
+#endif
+#if PETSC_VERSION_LT(3, 24, 0)
+#define KSP_CONVERGED_RTOL_NORMAL_EQUATIONS KSP_CONVERGED_RTOL_NORMAL
+#endif
+
 // Turns an error code of halosolve into one of PETSc, on every rank of the object.
 #define HalosolveCall(object, call)                                                                     \
     do {                                                                                                \
@@ -55,7 +71,7 @@ typedef struct {
     char stopping[256];                           // the KSP's options that the solver has
 } Engine;
 
-PetscErrorCode read_options(Engine* engine, PetscOptionItems* PetscOptionsObject);
+PetscErrorCode read_options(Engine* engine, OptionItems PetscOptionsObject);
 // Makes engine->solver that of A, preconditioned from P.
 PetscErrorCode follow_operators(PC pc, Mat A, Mat P);
 PetscErrorCode forget_solver(Engine* engine);

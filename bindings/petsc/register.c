@@ -5,5 +5,5 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_halosolve_petsc(void) {
     PetscFunctionBegin;
     PetscCall(KSPRegister(HALOSOLVE_TYPE_NAME, create_ksp));
     PetscCall(PCRegister(HALOSOLVE_TYPE_NAME, create_pc));
-    PetscFunctionReturn(0);
+    PetscFunctionReturn(PETSC_SUCCESS);
 }

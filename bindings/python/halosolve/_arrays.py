@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from typing import Any
 
@@ -134,7 +135,12 @@ def as_array(given: object, name: str) -> tuple[Array, NumPy]:
 
 
 def type_name(array: Array) -> str:
-    return str(array.dtype).removeprefix("torch.")
+    return _name_of(array.dtype)
+
+
+@functools.cache  # NumPy takes microseconds over it
+def _name_of(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
 
 
 def converted(given: object, name: str, to: str) -> Array:
@@ -160,4 +166,4 @@ def scalar_type(*arrays: Array) -> str:
     inexact = names - {name for name in names if "int" in name or name == "bool"}
     if not inexact <= TYPES.keys():
         raise InputError(f"values must be float32, float64, complex64 or complex128, not {min(inexact - TYPES.keys())}")
-    return str(numpy.result_type(*inexact)) if inexact else "float64"
+    return _name_of(numpy.result_type(*inexact)) if inexact else "float64"

@@ -1,0 +1,193 @@
+// The same three calls through C++, C, Fortran and PETSc, for timings.py to load and time in one process.
+#include <chrono>
+#include <cstring>
+
+#include <halosolve/halosolve.h>
+#include <halosolve/halosolve.hpp>
+
+#ifdef WITH_PETSC
+#include <petscksp.h>
+#endif
+
+namespace {
+
+using namespace halosolve;
+
+// The arrays are on the device that is timed. fortran_driver.f90 and timings.py have the same struct.
+struct Problem {
+    int rows, entries, on_gpu;
+    int *offsets, *columns;
+    double *values, *b, *x;
+    const char* options;
+};
+
+struct Driver {
+    explicit Driver(const Problem& given) : p(given) {}
+    virtual ~Driver() = default;
+    virtual void discard() = 0;  // the matrix and the solver
+    virtual void assemble() = 0;
+    virtual void update() = 0;
+    virtual void solve() = 0;  // and sets up, the first time
+
+    Problem p;
+};
+
+void check(int code) {
+    if (code != 0) throw std::runtime_error(halosolve_error_message());
+}
+
+struct CppDriver : Driver {
+    using Driver::Driver;
+    void discard() override {
+        solver.reset();
+        A.reset();
+    }
+    void assemble() override {
+        A.emplace(Partition::from_local_size(context, p.rows),
+                  CsrRows<double>{{p.offsets, p.rows + 1}, {p.columns, p.entries}, {p.values, p.entries}});
+    }
+    void update() override { A->update_values({p.values, p.entries}); }
+    void solve() override {
+        if (!solver) {
+            Options options;
+            set_options(options, p.options);
+            solver.emplace(*A, options);
+        }
+        Vector<double> x = Vector<double>::wrap(A->rows(), p.x);
+        const Report report = solver->solve(Vector<double>::wrap(A->rows(), p.b), x);
+        if (!report.converged()) throw std::runtime_error(report.message);
+    }
+
+    Context context = p.on_gpu ? Context(MPI_COMM_SELF, CudaStream{}) : Context(MPI_COMM_SELF, DeviceChoice::cpu);
+    std::optional<Matrix<double>> A;
+    std::optional<Solver<double>> solver;
+};
+
+struct CDriver : Driver {
+    explicit CDriver(const Problem& given) : Driver(given) {
+        check(p.on_gpu ? halosolve_context_create_on_stream(MPI_COMM_SELF, -1, nullptr, &context)
+                       : halosolve_context_create(MPI_COMM_SELF, HALOSOLVE_CPU, &context));
+    }
+    ~CDriver() override { halosolve_context_destroy(context); }
+    void discard() override {
+        halosolve_solver_destroy(std::exchange(solver, nullptr));
+        halosolve_matrix_destroy(std::exchange(A, nullptr));
+    }
+    void assemble() override {
+        check(halosolve_matrix_from_csr(context, p.rows, p.rows, HALOSOLVE_ARRAY(p.offsets, p.rows + 1),
+                                        HALOSOLVE_ARRAY(p.columns, p.entries), HALOSOLVE_ARRAY(p.values, p.entries), 0,
+                                        &A));
+    }
+    void update() override { check(halosolve_matrix_update_values(A, HALOSOLVE_ARRAY(p.values, p.entries))); }
+    void solve() override {
+        if (!solver) check(halosolve_solver_create(A, p.options, &solver));
+        check(halosolve_solve(solver, HALOSOLVE_ARRAY(p.b, p.rows), HALOSOLVE_ARRAY(p.x, p.rows), nullptr));
+    }
+
+    halosolve_context* context = nullptr;
+    halosolve_matrix* A = nullptr;
+    halosolve_solver* solver = nullptr;
+};
+
+#ifdef WITH_FORTRAN
+extern "C" int fortran_driver(const Problem* problem, MPI_Fint comm, char call, const char* options, int length);
+
+struct FortranDriver : Driver {
+    explicit FortranDriver(const Problem& given) : Driver(given) { call('o'); }
+    void call(char which) const {
+        check(fortran_driver(&p, comm, which, p.options, static_cast<int>(std::strlen(p.options))));
+    }
+    void discard() override { call('d'); }
+    void assemble() override { call('a'); }
+    void update() override { call('u'); }
+    void solve() override { call('s'); }
+
+    MPI_Fint comm = MPI_Comm_c2f(MPI_COMM_SELF);
+};
+#endif
+
+#ifdef WITH_PETSC
+// The plug-in takes the matrix in KSPSolve(), so only whole solves and steps compare with the others.
+struct PetscDriver : Driver {
+    explicit PetscDriver(const Problem& given) : Driver(given) {
+        if (!PetscInitializeCalled) {
+            PETSC_COMM_WORLD = MPI_COMM_SELF;
+            petsc(PetscOptionsInsertString(nullptr, "-no_signal_handler -dll_append " PETSC_PLUGIN));
+            petsc(PetscInitializeNoArguments());
+        }
+        // The options arrive in PETSc's spelling.
+        petsc(PetscOptionsInsertString(nullptr, p.options));
+        petsc(MatCreateSeqAIJWithArrays(MPI_COMM_SELF, p.rows, p.rows, p.offsets, p.columns, p.values, &A));
+        petsc(VecCreateSeqWithArray(MPI_COMM_SELF, 1, p.rows, p.b, &b));
+        petsc(VecCreateSeqWithArray(MPI_COMM_SELF, 1, p.rows, p.x, &x));
+    }
+    ~PetscDriver() override {
+        MatDestroy(&A);
+        VecDestroy(&b);
+        VecDestroy(&x);
+    }
+    static void petsc(PetscErrorCode code) {
+        if (code != 0) throw std::runtime_error("PETSc has failed");
+    }
+    void discard() override { petsc(KSPDestroy(&ksp)); }
+    void assemble() override {
+        petsc(KSPCreate(MPI_COMM_SELF, &ksp));
+        petsc(KSPSetOperators(ksp, A, A));
+        petsc(KSPSetFromOptions(ksp));
+    }
+    void update() override {
+        double* values = nullptr;
+        petsc(MatSeqAIJGetArray(A, &values));
+        petsc(MatSeqAIJRestoreArray(A, &values));
+    }
+    void solve() override { petsc(KSPSolve(ksp, b, x)); }
+
+    Mat A = nullptr;
+    Vec b = nullptr, x = nullptr;
+    KSP ksp = nullptr;
+};
+#endif
+
+}  // namespace
+
+// An error ends the process, with its message.
+extern "C" {
+
+// Null for an interface that was not built.
+void* open_driver(const char* name, const Problem* problem) {
+    const std::string_view interface = name;
+    Driver* driver = nullptr;
+    if (interface == "C++") driver = new CppDriver(*problem);
+    if (interface == "C") driver = new CDriver(*problem);
+#ifdef WITH_FORTRAN
+    if (interface == "Fortran") driver = new FortranDriver(*problem);
+#endif
+#ifdef WITH_PETSC
+    if (interface == "PETSc") driver = new PetscDriver(*problem);
+#endif
+    return driver;
+}
+
+void close_driver(void* driver) { delete static_cast<Driver*>(driver); }
+
+// The seconds for the calls whose first letters are given.
+double time_driver(void* handle, const char* calls) {
+    Driver& driver = *static_cast<Driver*>(handle);
+    const auto start = std::chrono::steady_clock::now();
+    for (const char call : std::string_view(calls)) {
+        if (call == 'd') driver.discard();
+        if (call == 'a') driver.assemble();
+        if (call == 'u') driver.update();
+        if (call == 's') driver.solve();
+    }
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Calls take(rows, offsets, columns, values, b) with a problem of the gallery.
+void with_gallery(const char* name,
+                  void (*take)(Offset, const Offset*, const GlobalIndex*, const double*, const double*)) {
+    const GalleryProblem problem = gallery_problem(Context(MPI_COMM_SELF, DeviceChoice::cpu), name);
+    const HostRows<double>& rows = problem.entries;
+    take(problem.rows.size(), rows.offsets.data(), rows.columns.data(), rows.values.data(), problem.b.data());
+}
+}
