@@ -36,6 +36,7 @@ struct RawRows {
     ColumnCodes columns;
     Buffer<Origin> origins;  // where each entry was given; empty if that is where it stands
     std::optional<Migration> migration;
+    bool canonical = false;  // known to be, so that it is not checked
     Stored hermitian_from = Stored::all;  // the triangle that was given, if the other is its conjugate
 };
 

@@ -80,7 +80,7 @@ struct CsrRows {
 // The same with square blocks for entries: offsets and columns count blocks, and each block has block_size² values.
 // With a stored triangle, the other half of each diagonal block is not read.
 template <class T>
-struct BlockRows {
+struct BlockCsrRows {
     int block_size;
     Indices offsets;
     Indices columns;

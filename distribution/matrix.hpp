@@ -44,11 +44,11 @@ public:
            Format format = Format::automatic);
     Matrix(const Partition& rows, const Partition& columns, const Triplets<T>& entries,
            Format format = Format::automatic);
-    Matrix(const Partition& rows, const Partition& columns, const BlockRows<T>& entries,
+    Matrix(const Partition& rows, const Partition& columns, const BlockCsrRows<T>& entries,
            Format format = Format::automatic);
     // Square, with the columns spread like the rows.
     Matrix(const Partition& rows, const Elements<T>& entries, Format format = Format::automatic);
-    Matrix(const Partition& rows, const BlockRows<T>& entries) : Matrix(rows, rows, entries) {}
+    Matrix(const Partition& rows, const BlockCsrRows<T>& entries) : Matrix(rows, rows, entries) {}
     Matrix(const Partition& rows, const CsrRows<T>& entries) : Matrix(rows, rows, entries) {}
     Matrix(const Partition& rows, const Triplets<T>& entries) : Matrix(rows, rows, entries) {}
     // With undefined values, until update_values() or change_values(). This one does not communicate.

@@ -170,7 +170,7 @@ Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const Triplet
     : parts_(Parts::make(rows, columns, Form::triplets, 1, entries.rows, entries.columns, entries, format)) {}
 
 template <class T>
-Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const BlockRows<T>& entries, Format format)
+Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const BlockCsrRows<T>& entries, Format format)
     : parts_(Parts::make(rows, columns, Form::rows, entries.block_size, entries.offsets, entries.columns, entries,
                          format)) {}
 

@@ -73,7 +73,7 @@ int main() {
     A.lift(u, forces);
 
     const Vector<double> x(nodes, axes[0]), y(nodes, axes[1]), z(nodes, axes[2]);
-    Solver solver(A, {.block_size = 3}, {.coordinates = {&x, &y, &z}});
+    Solver solver(A, {.precond = "amg"}, {.coordinates = {&x, &y, &z}});
     const Report report = solver.solve(forces, u);
 
     Vector<double> error(rows, exact);

@@ -6,18 +6,19 @@
 namespace halosolve {
 
 template <class T>
-FixedPreconditioner<T>::FixedPreconditioner(const Matrix<T>& P, const Options& options, Extras<T> extras)
+FixedPreconditioner<T>::FixedPreconditioner(const Matrix<T>& P, const Options& options, const Extras<T>& extras)
     : P_(P),
       options_(agreed_options(P.context().communicator(), options)),
-      extras_(std::move(extras)),
       analysis_(P.context().communicator().agree([&] { return Analysis<T>(P); })) {
     P.rows().require(P.columns(), "the set of columns", "rows of the preconditioning matrix");
+    near_null_space_.set(P.rows(), extras, options_.block_size);
     refresh();
 }
 
 template <class T>
 std::string_view FixedPreconditioner<T>::choose(bool definite) const {
     if (options_.precond != "auto") return options_.precond;
+    if (!is_complex<T> && !analysis_.zero_diagonal_row) return "amg";
     return definite ? "ic" : "ilu";
 }
 
@@ -33,11 +34,13 @@ void FixedPreconditioner<T>::refresh() {
     const std::string_view name = choose(definite);
     // One whose refresh fails is not kept.
     std::unique_ptr<Preconditioner<T>> M = std::move(M_);
-    if (M && name == name_ && definite == definite_) {
-        M->refresh();
+    const std::string_view reuse = name == "amg" ? std::string_view(options_.reuse) : "refresh";
+    if (M && name == name_ && definite == definite_ && reuse != "rebuild") {
+        if (reuse != "keep") M->refresh();
     } else {
         M.reset();
-        if (name != "none") M = make_preconditioner<T>(name, {P_, options_, definite});
+        if (name != "none")
+            M = make_preconditioner<T>(name, {P_, options_, definite, analysis_.hermitian, &near_null_space_});
     }
     M_ = std::move(M);
     name_ = name;

@@ -1,6 +1,7 @@
 // A preconditioner by itself, for another library's method or for the Solver of another matrix.
 #pragma once
 
+#include <halosolve/solvers/amg/near_null_space.hpp>
 #include <halosolve/solvers/analysis.hpp>
 #include <halosolve/solvers/preconditioner.hpp>
 #include <halosolve/solvers/solver.hpp>
@@ -11,8 +12,8 @@ namespace halosolve {
 template <class T>
 class FixedPreconditioner final : public Operator<T> {
 public:
-    // P and the vectors of the extras outlive it.
-    FixedPreconditioner(const Matrix<T>& P, const Options& options, Extras<T> extras = {});
+    // P outlives it. Of the extras it takes the near-null vectors or the coordinates.
+    FixedPreconditioner(const Matrix<T>& P, const Options& options, const Extras<T>& extras = {});
 
     // Follows P's values, if they have changed. apply() does so too.
     void refresh();
@@ -23,7 +24,7 @@ private:
 
     const Matrix<T>& P_;
     Options options_;
-    Extras<T> extras_;
+    NearNullSpace<T> near_null_space_;
     Analysis<T> analysis_;
     std::optional<Offset> version_;
     std::string name_;

@@ -8,7 +8,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptReport, method, precond, precision, re
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LevelReport, rows, nonzeros, ranks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PhaseTime, name, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, method, precond, precision, reason, status, message, iterations, residual,
-                                   scaled_residual, backward_error, worst_row, history, attempts, rebuilt,
+                                   scaled_residual, backward_error, worst_row, history, attempts, rebuilt, kept,
                                    null_space_dimension, inconsistency, levels, operator_complexity,
                                    preconditioner_bytes, phases, device, device_name, ranks, setup_seconds,
                                    solve_seconds)

@@ -12,6 +12,13 @@
 
 namespace halosolve {
 
+// What becomes of the preconditioner when A has new values.
+enum class Reuse {
+    keep,     // multigrid stays as it is; any other is refreshed
+    refresh,  // it gets new values on the patterns that it has
+    rebuild   // it is set up from scratch
+};
+
 // What a solver can be given besides its options.
 template <class T>
 struct Extras {
@@ -42,9 +49,10 @@ public:
     // Starts from the x given. After a failure, x is that or a finite iterate with a smaller residual.
     Report solve(const Vector<T>& b, Vector<T>& x);
 
-    // Redoes what depends on A's values. solve() calls it when a stored matrix has changed; for an operator, you do.
-    void refresh();
-    // The same, only if a stored matrix has changed.
+    // Follows new values of A. solve() does so by itself when a stored matrix has changed, as the option `reuse` says;
+    // for an operator, you do.
+    void refresh(Reuse reuse = Reuse::refresh);
+    // Does now what the next solve would do about them, if a stored matrix has changed.
     void follow_values();
 
     // Takes the tolerances, limits and monitor of these options for the next solves, with no new set-up.

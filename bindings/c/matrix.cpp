@@ -75,8 +75,8 @@ int halosolve_matrix_from_block_csr(const halosolve_context* context, int64_t ro
                                     halosolve_array offsets, halosolve_array indices, halosolve_array values, int flags,
                                     halosolve_matrix** matrix) {
     return create(context, rows, columns, values, flags, matrix, [&]<class T>(Values<T> given, Convention convention) {
-        return BlockRows<T>{block_size, as_indices(offsets, "the array of offsets"),
-                            as_indices(indices, "the array of column indices"), given, convention};
+        return BlockCsrRows<T>{block_size, as_indices(offsets, "the array of offsets"),
+                               as_indices(indices, "the array of column indices"), given, convention};
     });
 }
 

@@ -19,7 +19,6 @@ struct HeldSolver {
     std::optional<FixedPreconditioner<T>> preconditioner{};
     std::optional<Solver<T>> solver{};
 
-    // Comes before a change of the settings, since what was set up may refer to them.
     void forget_set_up() {
         solver.reset();
         preconditioner.reset();

@@ -4,7 +4,7 @@
 
 #include "plugin.h"
 
-enum { largest_block = 16 };
+enum { largest_block = 8 };  // that multigrid takes
 
 // The KSP has these, and they must not be said twice.
 static const char* petsc_name_of(const char* name) {
@@ -49,7 +49,7 @@ PetscErrorCode read_options(Engine* engine, OptionItems PetscOptionsObject) {
 }
 
 // The solver is named after the options prefix, so that logs and dumps tell several apart.
-static PetscErrorCode make_solver(PC pc, Mat P) {
+static PetscErrorCode make_solver(PC pc, Mat P, PetscBool has_near_null_space) {
     Engine* engine = pc->data;
     char name[256], list[option_list_size + 512];
     const char* prefix;
@@ -64,6 +64,7 @@ static PetscErrorCode make_solver(PC pc, Mat P) {
                             block > 1 && block <= largest_block ? (int)block : 0, engine->options));
     HalosolveCall(pc, halosolve_solver_create(engine->A.matrix, list, &engine->solver));
     HalosolveCall(pc, halosolve_solver_set_preconditioning_matrix(engine->solver, engine->P.matrix));
+    if (has_near_null_space) PetscFunctionReturn(PETSC_SUCCESS);  // which says more than coordinates, as in PCGAMG
     HalosolveCall(
         pc, halosolve_solver_set_coordinates(engine->solver, (int)engine->dimensions,
                                              HALOSOLVE_ARRAY(engine->coordinates, engine->nodes * engine->dimensions)));
@@ -112,12 +113,14 @@ PetscErrorCode follow_operators(PC pc, Mat A, Mat P) {
     if (!error) error = P == A ? free_matrix_copy(&engine->P) : follow_matrix(engine->context, P, &engine->P, &remade);
     if (remade) PetscCall(forget_solver(engine));
     PetscCall(error);
-    if (!engine->solver) PetscCall(make_solver(pc, P));
 
     PetscCall(MatGetNullSpace(A, &right));
     PetscCall(MatGetTransposeNullSpace(A, &left));
     PetscCall(MatGetNearNullSpace(P, &near));
     if (!near) PetscCall(MatGetNearNullSpace(A, &near));
+    const PetscBool has_near = near ? PETSC_TRUE : PETSC_FALSE;
+    if (has_near != (engine->null_spaces[HALOSOLVE_NEAR_NULL_SPACE] != 0)) PetscCall(forget_solver(engine));
+    if (!engine->solver) PetscCall(make_solver(pc, P, has_near));
     PetscCall(follow_null_space(pc, A, HALOSOLVE_NULL_SPACE, right));
     PetscCall(follow_null_space(pc, A, HALOSOLVE_LEFT_NULL_SPACE, left));
     PetscCall(follow_null_space(pc, A, HALOSOLVE_NEAR_NULL_SPACE, near));

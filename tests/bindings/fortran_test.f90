@@ -65,7 +65,9 @@ program fortran_test
 
     wide(:, 2) = 0
     call ok(halosolve_solver_set_vectors(solver, HALOSOLVE_NEAR_NULL_SPACE, wide(:, 1:1)))
-    call ok(halosolve_solver_set_coordinates(solver, wide(:, 1:1)))
+    call ok(halosolve_solver_set_coordinates(solver, reshape(b, [1, 2])))
+    call refused(halosolve_solver_set_up(solver), "give one of them")
+    call ok(halosolve_solver_set_vectors(solver, HALOSOLVE_NEAR_NULL_SPACE, wide(:, 1:0)))
     call ok(halosolve_solver_set_up(solver))
     call ok(halosolve_solve(solver, b, wide(:, 2)))
     call require(all(abs(wide - reshape([1, 1, 1, 2], [2, 2])) < 1e-7), "a solve into a column")

@@ -139,11 +139,12 @@ TEST(EntryForms, BlockRowsInEitherOrderWholeOrAsATriangle) {
                 for (const GlobalIndex block : mine.values)
                     given.insert(given.end(), &values[block * size * size], &values[block * size * size] + size * size);
                 const Partition rows = Partition::from_local_size(context(), block_rows.local_size() * size);
-                Matrix<double> A(rows, BlockRows<double>{size,
-                                                         plus<Index>(1, mine.offsets),
-                                                         on_device(plus<Index>(1, mine.columns)),
-                                                         std::vector<double>(given.size()),
-                                                         {.base = 1, .stored = stored, .column_major = column_major}});
+                Matrix<double> A(rows,
+                                 BlockCsrRows<double>{size,
+                                                      plus<Index>(1, mine.offsets),
+                                                      on_device(plus<Index>(1, mine.columns)),
+                                                      std::vector<double>(given.size()),
+                                                      {.base = 1, .stored = stored, .column_major = column_major}});
                 A.update_values(on_device(given));
                 EXPECT_EQ(dense(A), expected);
             }
@@ -224,7 +225,7 @@ TEST(EntryForms, OneRanksMistakeIsNamedInItsOwnNumbering) {
     refuses(E{0, diagonal, four}, E{0, diagonal, four}, "cannot have 0 rows");
     refuses(E{2, diagonal, four, lower}, E{2, diagonal, four, lower}, "given whole");
 
-    using B = BlockRows<double>;
+    using B = BlockCsrRows<double>;
     const I one_block{0, 1}, column{first / 2};
     refuses(B{2, one_block, column, four}, B{2, one_block, I{n / 2}, four},
             "has an entry in block column " + text(n / 2));

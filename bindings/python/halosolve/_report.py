@@ -43,6 +43,7 @@ class Report:
     backward_error: float
     worst_row: int
     rebuilt: bool
+    kept: bool
     null_space_dimension: int
     inconsistency: float
     operator_complexity: float

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg
+import scipy.spatial
 
 import halosolve
 from halosolve import InputError, Matrix, NotConvergedError, Solver
@@ -103,6 +104,29 @@ def test_a_given_null_space(package, device):
         solver = Solver(package.array(A), null_space=space, device=device)
         assert package.host(solver.solve(package.array(b), package.array(v))) == pytest.approx(b)
         assert solver.report.null_space_dimension == 1
+
+
+def test_coordinates_give_multigrid_the_rotations(package, device):
+    n = 24
+    points = np.array([[i, j] for i in range(6 * n) for j in range(n // 4)], float)
+    ends = np.array(sorted(scipy.spatial.KDTree(points).query_pairs(1.5)))
+    along = points[ends[:, 1]] - points[ends[:, 0]]
+    along = np.hstack([along, -along])
+    indices = package.array((2 * ends[:, :, None] + [0, 1]).reshape(-1, 4))
+    truss = Matrix.from_elements(
+        points.size, indices, package.array(along[:, :, None] * along[:, None, :]), device=device
+    )
+    truss.eliminate(np.arange(n // 2))
+    rigid = np.column_stack([np.tile(np.eye(2), (len(points), 1)), (points[:, ::-1] * [-1, 1]).ravel()])
+
+    def iterations(**given):
+        solver = Solver(truss, precond="amg", block_size=2, rtol=1e-6, **given)
+        solver.solve(package.array(np.ones(points.size)))
+        return solver.report.iterations
+
+    plain = iterations()
+    assert iterations(coordinates=package.array(points)) < 0.7 * plain
+    assert iterations(near_null_space=package.array(rigid)) < 0.7 * plain
 
 
 def test_the_preconditioner_serves_scipy_and_may_come_from_another_matrix(device, A, b):
