@@ -7,6 +7,8 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 if(NOT HDF5_IS_PARALLEL AND NOT HDF5_PROVIDES_PARALLEL)  # the second is HDF5 2's name
   message(FATAL_ERROR "halosolve needs parallel HDF5 (libhdf5-openmpi-dev), and found a serial one.")
 endif()
+# HDF5 2 gave this function another argument.
+set_source_files_properties(io/hdf5/soundness.cpp PROPERTIES COMPILE_DEFINITIONS H5Dread_chunk_vers=1)
 
 find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)

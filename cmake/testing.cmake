@@ -44,6 +44,7 @@ function(halosolve_add_skipped_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
+# Fortran programs also need MPI's module, from the same compiler.
 if(with_fortran)
-  find_package(MPI REQUIRED COMPONENTS C Fortran)
+  find_package(MPI COMPONENTS C Fortran)
 endif()

@@ -1,6 +1,6 @@
 # Each file is a program, and a test on 1 and 3 ranks. It runs on the GPU where there is one.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
-if(with_fortran)
+if(with_fortran AND MPI_Fortran_HAVE_F08_MODULE)
   list(APPEND sources from_fortran.f90)
 endif()
 

@@ -4,7 +4,7 @@ foreach(device ${test_devices})
   halosolve_add_pytest(python.${device}.3 3 python/test_ranks.py ENVIRONMENT ${python_path} HALOSOLVE_DEVICE=${device})
 endforeach()
 
-if(with_fortran)
+if(with_fortran AND MPI_Fortran_HAVE_F08_MODULE)
   add_executable(fortran_tests fortran_test.f90)
   target_link_libraries(fortran_tests PRIVATE halosolve::fortran MPI::MPI_Fortran)
   foreach(device ${test_devices})
