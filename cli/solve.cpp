@@ -2,7 +2,7 @@
 #include <limits>
 #include <memory>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/distribution/timing.hpp>
@@ -22,6 +22,7 @@ namespace {
 struct SolveFlags {
     SourceFlags source;
     Options options;
+    std::vector<const OptionInfo*> given;  // as flags, which override those of a dump
     Format format = Format::automatic;
     std::string output, page;
     std::vector<std::string> words;  // of the command line
@@ -55,14 +56,16 @@ Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> sy
                      Sparsity& picture, Outcome& outcome) {
     const Context context = system.entries.rows().context();
     std::optional<Vector<T>> x;
-    Options options = flags.repeat == 0 ? for_one_solve(flags.options) : flags.options;
+    Options options = source.dump() ? source.dump()->options() : flags.options;
+    for (const OptionInfo* option : flags.given) option->set(options, option->get(flags.options));
+    if (flags.repeat == 0) options = for_one_solve(options);
     const ProgressLine progress(context, options);
     for (int run = 0;; ++run) {
         std::optional<Matrix<T>> A;
         std::optional<Solver<T>> solver;
         const double assembly = time_seconds(context, [&] { A.emplace(system.entries.assemble(flags.format)); });
         if (flags.repeat == 0) system.entries.clear();
-        solver.emplace(*A, options, system.extras());
+        solver.emplace(*A, options, system.extras);
 
         context.communicator().agree([&] {
             x.reset();
@@ -138,7 +141,7 @@ void add_levels(const Report& report, Outcome& outcome) {
 }
 
 void add_report(const Report& report, bool square, Outcome& outcome) {
-    const bool solved = counts_as_solved(report, square);
+    const bool solved = report.solved(square);
     outcome.status = solved ? done : not_converged;
     outcome.record.add({{"status", to_string(report.status)},
                         {"iterations", report.iterations},
@@ -201,6 +204,10 @@ Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& 
     const Vector<T> x = about(
         source.label(), [&] { return run_solves(flags, source, std::move(*system), report, times, picture, outcome); });
 
+    if (source.dump()) {
+        outcome.record.add({{"replay", source.dump()->summary()}});
+        outcome.text += line("replay", source.dump()->summary());
+    }
     add_report(report, square, outcome);
     if (source.rhs_origin().empty()) {
         const double error = error_against_known(x);
@@ -245,7 +252,7 @@ Command solve_command(const std::vector<std::string>& words) {
     add_source_flags(command.flags, flags->source);
     command.flags.push_back(text_flag("-o,--output", "FILE", "Where to write x, with the report", flags->output));
     command.flags.push_back(text_flag("--report", "FILE", "Where to write an HTML page about the solve", flags->page));
-    add_solver_flags(command.flags, flags->options);
+    add_solver_flags(command.flags, flags->options, &flags->given);
     command.flags.push_back(format_flag(flags->format));
     command.flags.push_back(
         count_flag("--repeat", "Set up and solve N times, report the fastest, and time a refresh", flags->repeat));

@@ -84,8 +84,8 @@ Trial run_once(const Matrix<T>& A, const System<T>& system, const Options& optio
     try {
         Vector<T> x = A.context().communicator().agree([&] { return Vector<T>(A.columns()); });
         if (system.x0) copy(*system.x0, x);
-        trial.report = Solver<T>(A, limited, system.extras()).solve(*system.b, x);
-        trial.solved = counts_as_solved(trial.report, A.rows().size() == A.columns().size());
+        trial.report = Solver<T>(A, limited, system.extras).solve(*system.b, x);
+        trial.solved = trial.report.solved(A.rows().size() == A.columns().size());
     } catch (const Error& error) {
         if (!error.collective()) throw;
         trial.refusal = error.what();

@@ -26,7 +26,8 @@ System<T> from_gallery(const Context& context, std::string_view name, bool with_
     return context.communicator().agree([&] {
         HostRows<T> rows{std::move(problem.entries.offsets), std::move(problem.entries.columns),
                          as_scalars<T>(std::move(problem.entries.values))};
-        System<T> system{{problem.rows, problem.rows, std::move(rows)}, {}, {}, std::move(coordinates)};
+        System<T> system{{problem.rows, problem.rows, std::move(rows)}, {}, {}};
+        system.extras.coordinates = std::move(coordinates);
         if (with_b) system.b.emplace(problem.rows, as_scalars<T>(std::move(problem.b)));
         return system;
     });
@@ -44,6 +45,9 @@ void add_source_flags(std::vector<Flag>& flags, SourceFlags& target, const std::
     if (!target.with_vectors) return;
     flags.push_back(text_flag("--rhs", "FILE", "b, in place of the matrix file's own", target.rhs));
     flags.push_back(text_flag("--x0", "FILE", "The first guess, in place of the matrix file's own", target.x0));
+    flags.push_back(text_flag("--coordinates", "FILE",
+                              "A row of x, y and any z for each node, from which amg makes rigid-body modes",
+                              target.coordinates));
 }
 
 Flag format_flag(Format& target) {
@@ -68,17 +72,19 @@ Source::Source(Context context, const SourceFlags& flags)
         if (with_vectors_) {
             b_ = stored.b;
             x0_ = stored.x0;
+            dump_ = Dump::of(context_, stored.A);
         }
     } else if (!flags.object.empty()) {
         throw Error(Cause::input, label_ + ": --object is for files, and this is a gallery problem", true);
     }
     if (!flags.rhs.empty()) b_ = find_vector(context_, flags.rhs, {}, VectorRole::rhs, options);
     if (!flags.x0.empty()) x0_ = find_vector(context_, flags.x0, {}, VectorRole::guess, options);
+    if (!flags.coordinates.empty()) coordinates_ = find_table(context_, flags.coordinates, {}, options);
 }
 
 std::vector<std::filesystem::path> Source::files() const {
     std::vector<std::filesystem::path> files;
-    for (const auto* object : {&A_, &b_, &x0_}) {
+    for (const auto* object : {&A_, &b_, &x0_, &coordinates_}) {
         if (*object) files.insert(files.end(), (*object)->files.begin(), (*object)->files.end());
     }
     return files;
@@ -92,10 +98,13 @@ template <class T>
 System<T> Source::load() const {
     const auto progress = std::make_shared<ProgressLine>(context_);
     *progress_ = progress;
-    System<T> system = A_ ? System<T>{read_entries<T>(context_, *A_), {}, {}}
+    System<T> system = A_ ? System<T>{dump_ ? dump_->read_entries<T>() : read_entries<T>(context_, *A_), {}, {}}
                           : from_gallery<T>(context_, label_.substr(gallery_prefix.size()), with_vectors_ && !b_);
     if (b_) system.b = read_vector<T>(system.entries.rows(), *b_);
     if (x0_) system.x0 = read_vector<T>(system.entries.columns(), *x0_);
+    if (dump_) system.extras = dump_->read_extras<T>(system.entries.rows());
+    if (coordinates_)
+        system.extras.coordinates = read_columns<double>(equal_rows(context_, *coordinates_), *coordinates_);
     return system;
 }
 

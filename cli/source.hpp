@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <halosolve/io/read.hpp>
-#include <halosolve/solvers/solver.hpp>
+#include <halosolve/replay/dump.hpp>
 #include <halosolve/storage/scalar.hpp>
 
 #include "flags.hpp"
@@ -14,7 +14,7 @@
 namespace halosolve::cli {
 
 struct SourceFlags {
-    std::string matrix, object, rhs, x0;
+    std::string matrix, object, rhs, x0, coordinates;
     ReadOptions read;
     bool with_vectors = false;  // without, b and x0 are neither offered as flags nor read
 };
@@ -26,14 +26,7 @@ template <class T>
 struct System {
     MatrixEntries<T> entries;  // on the host; see upload() and assemble()
     std::optional<Vector<T>> b, x0;
-    std::vector<Vector<Real<T>>> coordinates{};
-
-    // They point into this.
-    Extras<T> extras() const {
-        Extras<T> all;
-        for (const Vector<Real<T>>& axis : coordinates) all.coordinates.push_back(&axis);
-        return all;
-    }
+    KeptExtras<T> extras{};
 };
 
 // One solve needs no data for refreshes.
@@ -52,6 +45,8 @@ public:
     const std::optional<FileObject>& object() const { return A_; }
     // The matrix with the vectors of its own file, read or not.
     const std::optional<StoredSystem>& stored() const { return stored_; }
+    // If the file is the dump of a failed solve, and is read with its vectors.
+    const std::optional<Dump>& dump() const { return dump_; }
     std::vector<std::filesystem::path> files() const;
     bool has_vectors() const { return b_ || x0_; }
     // Where b is from: "file", "gallery", or "" if there is none.
@@ -85,7 +80,8 @@ private:
     bool with_vectors_;
     std::shared_ptr<std::weak_ptr<ProgressLine>> progress_;  // how the readers find the line that load() shows
     std::optional<StoredSystem> stored_;
-    std::optional<FileObject> A_, b_, x0_;
+    std::optional<FileObject> A_, b_, x0_, coordinates_;
+    std::optional<Dump> dump_;
 };
 
 }  // namespace halosolve::cli

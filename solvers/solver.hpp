@@ -52,6 +52,11 @@ public:
     // Follows new values of A. solve() does so by itself when a stored matrix has changed, as the option `reuse` says;
     // for an operator, you do.
     void refresh(Reuse reuse = Reuse::refresh);
+    // Does now what the next solve would do about them, if a stored matrix has changed.
+    void follow_values();
+
+    // Takes the tolerances, limits and monitor of these options for the next solves, with no new set-up.
+    void set_stopping(const Options& options);
 
     // What the next solve starts with.
     const Plan& plan() const;

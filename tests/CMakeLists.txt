@@ -13,7 +13,7 @@ foreach(suite local distributed)
 endforeach()
 # The readers' tests make their own input.
 target_sources(distributed_tests PRIVATE fuzz/parsers.cpp)
-target_link_libraries(distributed_tests PRIVATE hdf5::hdf5 ZLIB::ZLIB)
+target_link_libraries(distributed_tests PRIVATE HDF5::HDF5 ZLIB::ZLIB)
 
 foreach(device ${test_devices})
   halosolve_add_mpi_test(local.${device} 1 local_tests --device=${device})
@@ -24,3 +24,4 @@ foreach(device ${test_devices})
 endforeach()
 
 add_subdirectory(cli)
+add_subdirectory(bindings)

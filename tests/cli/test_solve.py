@@ -116,3 +116,18 @@ def test_shows_progress_on_a_terminal_alone(halosolve, ranks):
     assert b"iteration " in os.read(screen, 65536)
     os.close(terminal)
     os.close(screen)
+
+
+@pytest.mark.device
+def test_coordinates_from_a_file_give_multigrid_the_rigid_body_modes(halosolve, tmp_path):
+    n = 13
+    halosolve.text("convert", f"gallery:elasticity:{n}", "solid.h5")
+    scipy.io.mmwrite(tmp_path / "nodes.mtx", np.indices((n, n, n), dtype=float).reshape(3, -1)[::-1].T)
+    amg = ["--precond", "amg"]
+    expected = halosolve.json("solve", f"gallery:elasticity:{n}", *amg)
+    report = halosolve.json("solve", "solid.h5", *amg, "--block-size", 3, "--coordinates", "nodes.mtx", ranks=2)
+    assert report["level_rows"] == expected["level_rows"]
+    assert report["level_ranks"][0] == 2
+    assert abs(report["iterations"] - expected["iterations"]) <= 1
+    assert report["iterations"] < 0.75 * halosolve.json("solve", "solid.h5", *amg)["iterations"]
+    assert "coordinates for 2197 nodes" in halosolve.error("solve", "gallery:poisson7:5", "--coordinates", "nodes.mtx")
