@@ -156,7 +156,7 @@ Outcome describe(const Context& context, const Source& source, const InfoFlags& 
     add_storage(A, outcome);
     add_halo(A, outcome);
     const std::optional<Plan> plan = add_plan(A, flags.options, outcome);
-    add_memory(A, flags.options, system.extras, plan, loading, outcome);
+    add_memory<T>(A, flags.options, system.extras, plan, loading, outcome);
     outcome.record.add_device(context);
     outcome.text += line("device", describe_device(context));
     return outcome;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halosolve/distribution/block_size.hpp>
 #include <halosolve/distribution/matrix_operations.hpp>

@@ -1,6 +1,6 @@
 #include "survey_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace halosolve::cli {
 namespace {

@@ -28,10 +28,13 @@ Index list_row(PatternRows A, PatternRows B, Index row, Index* marks, Index* col
     Index count = 0;
     for (Offset e = A.offsets[row], end = A.offsets[row + 1]; e < end; ++e) {
         const Index k = A.indices[e];
-        for (Offset f = B.offsets[k], stop = B.offsets[k + 1]; f < stop; ++f) {
-            const Index column = B.indices[f];
+        const auto meet = [&](Index column) {
             if constexpr (Keep) columns[count] = column;
             count += std::exchange(marks[column], row) != row ? 1 : 0;
+        };
+        // In fours, with the last entry repeated: that costs less than to mispredict where a short row ends.
+        for (Offset f = B.offsets[k], last = B.offsets[k + 1] - 1; f <= last; f += 4) {
+            for (Offset next = f; next < f + 4; ++next) meet(B.indices[std::min(next, last)]);
         }
     }
     return count;
@@ -101,9 +104,21 @@ void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor
         const auto count = static_cast<Index>(C.pattern.offsets[row + 1] - first);
         T* sums = C.values + first * area;
         for (Index k = 0; k < count; ++k) places[C.pattern.indices[first + k]] = k;
+        [[maybe_unused]] T discarded[4]{};
         const auto add = [&](Index k, const T* __restrict a) {
             const Offset stop = B.pattern.offsets[k + 1];
             const T* __restrict b = B.block(B.pattern.offsets[k], inner * width);
+            if constexpr (Inner == 1) {  // in fours, as in list_row()
+                const Index* columns = B.pattern.indices + B.pattern.offsets[k];
+                for (Offset f = 0, last = stop - B.pattern.offsets[k] - 1; f <= last; f += 4) {
+                    for (Offset u = 0; u < 4; ++u) {
+                        const Offset at = std::min(f + u, last);
+                        T* const targets[]{sums + places[columns[at]], discarded + u};
+                        *targets[f + u > last ? 1 : 0] += *a * b[at];
+                    }
+                }
+                return;
+            }
             for (Offset f = B.pattern.offsets[k]; f < stop; ++f, b += Offset{inner} * width) {
                 T* __restrict c = sums + places[B.pattern.indices[f]] * area;
                 for (int i = 0; i < height; ++i) {

@@ -20,7 +20,7 @@ std::optional<std::string> read_metadata(const Communicator& communicator, const
     if (matrix.name != "/") return std::nullopt;
     std::optional<std::string> text;
     with_file(communicator, matrix.file, Access::read,
-              [&](hid_t file) { text = read_string_attribute(open_object(file, "/"), "binsparse"); });
+              [&](hid_t file) { text = read_string_attribute(open_object(file, "/", false), "binsparse"); });
     const bool is_dump =
         text && Json::parse(*text, nullptr, /*allow_exceptions=*/false).contains(report_place / "dump");
     return is_dump ? text : std::nullopt;

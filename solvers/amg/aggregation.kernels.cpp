@@ -58,7 +58,7 @@ struct Strong {
     double strength;
 
     HALOSOLVE_HD bool operator()(Index i, Index j, double coupling) const {
-        return j != i && coupling > 0 && coupling >= strength * greater(largest.owned[i], largest[j]);
+        return (j != i) & (coupling > 0) & (coupling >= strength * greater(largest.owned[i], largest[j]));
     }
 };
 
@@ -75,7 +75,7 @@ struct CountStrong {
         strong.neighbors.for_node(static_cast<Index>(i), [&](Index j, double coupling) {
             const bool is_strong = strong(static_cast<Index>(i), j, coupling);
             count += is_strong ? 1 : 0;
-            sum += is_strong ? coupling : 0;
+            sum += Norm::only_if(is_strong, coupling);
         });
         const auto upper_half = std::bit_cast<std::int64_t>(sum * (1.5 + signed_uniform(first + i) / 2)) >> 32;
         keys[i] = count > 0 ? greater(static_cast<Index>(upper_half), 1) : no_root;
@@ -200,7 +200,8 @@ struct JoinNeighbor {
                 if (!(has_strong ? strong(i, j, coupling) : coupling >= largest / 2) || labels[j] == unlabeled) return;
                 tally.add(labels[j], coupling);
             });
-            const int best = tally.strongest(0, first + i);
+            tally.break_ties(first + i);
+            const int best = tally.strongest(0);
             label = best >= 0 ? tally.keys[best] : last_round ? first + i : unlabeled;
         }
         joined[i] = label;

@@ -53,13 +53,18 @@ struct Tally {
         sums[k] = coupling;
     }
 
-    // The place of the largest sum above `least`, or -1. Among near-equals `salt` chooses, so that ties have no drift.
-    HALOSOLVE_HD int strongest(double least, GlobalIndex salt) const {
+    // Moves each sum a little at random, so that ties have no drift.
+    HALOSOLVE_HD void break_ties(GlobalIndex salt) {
+        std::uint64_t bits = hash(salt);
+        for (int k = 0; k < count; ++k, bits >>= 5) sums[k] *= 1 + 3e-5 * static_cast<int>(bits & 31);
+    }
+
+    // The place of the largest sum above `least`, or -1.
+    HALOSOLVE_HD int strongest(double least) const {
         int best = -1;
         for (int k = 0; k < count; ++k) {
-            if (!(sums[k] > 0)) continue;
-            const double sum = sums[k] * (1 + 1e-3 * signed_uniform(salt * capacity + k));
-            if (sum > least) least = sum, best = k;
+            best += (k - best) & -static_cast<int>(sums[k] > least);
+            least = greater(least, sums[k]);
         }
         return best;
     }

@@ -29,15 +29,20 @@ struct ChooseColumns {
             all += greater(strength, 0.0);
             if (const Index other = aggregate_of[j]; other != own && other != none) tally.add(other, strength);
         });
-        Index columns[widest_interpolation]{own};
-        int count = 1;
-        for (int best = 0; count < widest && (best = tally.strongest(least_share * all, first + i)) >= 0; ++count) {
-            int k = count;
-            for (; k > 0 && columns[k - 1] > tally.keys[best]; --k) columns[k] = columns[k - 1];
-            columns[k] = tally.keys[best];
-            tally.sums[best] = 0;
+        tally.break_ties(first + i);
+        Index columns[widest_interpolation];
+        int count = 0;
+        for (int k = 0; k < widest_interpolation; ++k) {
+            const int best = k > 0 && k < widest ? tally.strongest(least_share * all) : -1;
+            columns[k] = k == 0 ? own : best >= 0 ? tally.keys[best] : none;
+            if (best >= 0) tally.sums[best] = 0;
+            count += columns[k] != none ? 1 : 0;
         }
-        for (int k = 0; k < count; ++k) chosen[i + Offset{k} * A.rows] = columns[k];
+        for (int k = 0; k < count; ++k) {
+            Offset place = 0;
+            for (const Index other : columns) place += other < columns[k] ? 1 : 0;
+            chosen[i + place * A.rows] = columns[k];
+        }
         return counts[i] = count;
     }
 };
@@ -94,7 +99,7 @@ struct Smooth {
                 term = block[a * size + c];
             }
             all += term;
-            for (int k = 0; k < widest_interpolation; ++k) sums[k] += columns[k] == aggregate ? term : 0;
+            for (int k = 0; k < widest_interpolation; ++k) sums[k] += Norm::only_if(columns[k] == aggregate, term);
         });
 
         const Index own = aggregate_of.owned[i];

@@ -1,7 +1,7 @@
 // The layouts that other programs write, and what their readers refuse.
 #include <random>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halosolve/io/raw_entries.hpp>
 #include <halosolve/io/read.hpp>
