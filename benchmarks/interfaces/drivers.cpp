@@ -1,6 +1,6 @@
 // The same three calls through C++, C, Fortran and PETSc, for timings.py to load and time in one process.
-#include <chrono>
 #include <cstring>
+#include <ctime>
 
 #include <halosolve/halosolve.h>
 #include <halosolve/halosolve.hpp>
@@ -171,16 +171,18 @@ void* open_driver(const char* name, const Problem* problem) {
 void close_driver(void* driver) { delete static_cast<Driver*>(driver); }
 
 // The seconds for the calls whose first letters are given.
-double time_driver(void* handle, const char* calls) {
+double time_driver(void* handle, const char* calls, clockid_t clock) {
     Driver& driver = *static_cast<Driver*>(handle);
-    const auto start = std::chrono::steady_clock::now();
+    timespec start{}, end{};
+    clock_gettime(clock, &start);
     for (const char call : std::string_view(calls)) {
         if (call == 'd') driver.discard();
         if (call == 'a') driver.assemble();
         if (call == 'u') driver.update();
         if (call == 's') driver.solve();
     }
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    clock_gettime(clock, &end);
+    return static_cast<double>(end.tv_sec - start.tv_sec) + 1e-9 * static_cast<double>(end.tv_nsec - start.tv_nsec);
 }
 
 // Calls take(rows, offsets, columns, values, b) with a problem of the gallery.

@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import time
 from ctypes import POINTER, c_double, c_int64
 
 import numpy as np
@@ -14,6 +15,14 @@ def parse_arguments(description):
     parser.add_argument("problems", nargs="+", help="of the gallery, such as diffusion:100")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--seconds", type=float, default=20, help="to spend on each problem, at least")
+    parser.add_argument(
+        "--processor-time",
+        dest="clock",
+        action="store_const",
+        const=time.CLOCK_PROCESS_CPUTIME_ID,
+        default=time.CLOCK_MONOTONIC,
+        help="in place of wall time, for one thread on a busy machine",
+    )
     return parser.parse_args()
 
 

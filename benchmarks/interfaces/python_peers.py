@@ -35,15 +35,15 @@ def with_cupy(A, b):
     return {"CG": using(lambda: None), "Jacobi-CG": using(lambda: diags(1 / A.diagonal(), format="csr"))}
 
 
-def fastest(solve, A, b, seconds):
+def fastest(solve, A, b, seconds, clock):
     """Infinite if the result fails the test."""
     times, end = [], time.monotonic() + seconds
     while len(times) < 2 or time.monotonic() < end:
         drain(b)
-        start = time.perf_counter()
+        start = time.clock_gettime(clock)
         x = solve()
         drain(x)
-        times.append(time.perf_counter() - start)
+        times.append(time.clock_gettime(clock) - start)
         if not float(((b - A @ x) ** 2).sum() / (b**2).sum()) ** 0.5 <= 2e-8:
             return float("inf")
     return min(times)
@@ -56,8 +56,8 @@ def main():
         A, b = gallery(arguments.drivers, problem, arguments.device)
         peers = (with_pyamg if arguments.device == "cpu" else with_cupy)(A, b)
         share = arguments.seconds / (len(peers) + 1)
-        ours = fastest(lambda A=A, b=b: halosolve.solve(A, b, device=arguments.device), A, b, share)
-        theirs, name = min((fastest(solve, A, b, share), name) for name, solve in peers.items())
+        ours = fastest(lambda A=A, b=b: halosolve.solve(A, b, device=arguments.device), A, b, share, arguments.clock)
+        theirs, name = min((fastest(solve, A, b, share, arguments.clock), name) for name, solve in peers.items())
         print(f"| `{problem}` | {ours:.3f} | {theirs:.3f} | {name} | {theirs / ours:.1f} |", flush=True)
 
 

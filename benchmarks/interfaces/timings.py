@@ -41,8 +41,8 @@ class Compiled:
         drivers.open_driver.restype, drivers.time_driver.restype = c_void_p, ctypes.c_double
         self.drivers, self.handle = drivers, c_void_p(drivers.open_driver(name.encode(), ctypes.byref(self.problem)))
 
-    def time(self, calls):
-        return self.drivers.time_driver(self.handle, calls.encode())
+    def time(self, calls, clock):
+        return self.drivers.time_driver(self.handle, calls.encode(), clock)
 
     def __del__(self):
         self.drivers.close_driver(self.handle)
@@ -53,8 +53,8 @@ class Python:
         self.device, self.A, self.b, self.x = device, A, b, x
         self.matrix = self.solver = None
 
-    def time(self, calls):
-        start = time.perf_counter()
+    def time(self, calls, clock):
+        start = time.clock_gettime(clock)
         for call in calls:
             if call == "d":
                 self.matrix = self.solver = None
@@ -65,28 +65,28 @@ class Python:
             else:
                 self.solver = self.solver or halosolve.Solver(self.matrix, **OPTIONS)
                 self.solver.solve(self.b, self.x)
-        return time.perf_counter() - start
+        return time.clock_gettime(clock) - start
 
 
-def one_round(driver, x, repeats):
+def one_round(driver, clock, x, repeats):
     """The short calls are repeated, since they are the noisy ones."""
 
     def from_zero():
         x[...] = 0
         drain(x)
-        return driver.time("s")
+        return driver.time("s", clock)
 
     def assemble():
-        driver.time("d")
-        return driver.time("a")
+        driver.time("d", clock)
+        return driver.time("a", clock)
 
     times = {"assemble": min(assemble() for _ in range(repeats))}
     times["whole"] = times["assemble"] + from_zero()
-    times["update"] = min(driver.time("u") for _ in range(repeats))
+    times["update"] = min(driver.time("u", clock) for _ in range(repeats))
     times["step"] = times["update"] + from_zero()
     times["solve"] = from_zero()
-    times["call"] = min(driver.time("s") for _ in range(repeats))
-    driver.time("d")
+    times["call"] = min(driver.time("s", clock) for _ in range(repeats))
+    driver.time("d", clock)
     return times
 
 
@@ -105,7 +105,7 @@ def main():
         rounds, end = 0, time.monotonic() + arguments.seconds
         while (rounds := rounds + 1) <= 3 or time.monotonic() < end:
             for name, driver in drivers.items():
-                for column, seconds in one_round(driver, x, 10 if small else 3).items():
+                for column, seconds in one_round(driver, arguments.clock, x, 10 if small else 3).items():
                     best[name, column] = min(best[name, column], seconds)
 
         for name in drivers:

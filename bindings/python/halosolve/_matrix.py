@@ -145,7 +145,7 @@ class Matrix:
         arguments = Arguments(self._context)
 
         def prepare() -> tuple[Array, c.CArray, c.CArray]:
-            vector, package = as_array(given, name)
+            vector, package = as_array(converted(given, name, self.dtype), name)
             result = package.zeros(vector, (length,))
             return result, arguments.add(vector, name), arguments.add(result, name, written=True)
 

@@ -189,4 +189,5 @@ def solve(
         return rhs, package.copy(guess, guess.dtype)
 
     vectors = matrix._context.agree(prepare)
+    settings.setdefault("reuse", "rebuild")  # one solve needs no data for refreshes
     return Solver(matrix, comm=comm, device=device, stream=stream, **settings).solve(*vectors)
