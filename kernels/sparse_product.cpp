@@ -91,6 +91,39 @@ void find_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B, C
     });
 }
 
+// A row of up to 4 * Quads doubles is summed in registers, by comparing each term's column with all of the row's. That
+// is several times as fast as adding to places in memory that the processor cannot foresee.
+template <int Quads>
+__attribute__((flatten)) void sum_short_row(const BlockRows<double>& A, const RightFactor<double>& B, Index row,
+                                            const Index* columns, Index count, double* result) {
+    using Doubles [[gnu::vector_size(32)]] = double;
+    using Words [[gnu::vector_size(32)]] = Index;  // two for each double
+    static constexpr Index no_column = std::numeric_limits<Index>::min();
+    Words wanted[Quads];
+    Doubles sums[Quads]{};
+#pragma GCC unroll 8
+    for (int q = 0; q < Quads; ++q) {
+        const auto at = [&](int k) { return columns[std::min(4 * q + k, count - 1)]; };
+        wanted[q] = Words{at(0), at(0), at(1), at(1), at(2), at(2), at(3), at(3)};
+    }
+    A.for_row(row, [&](Index k, const double* a) {
+        const Offset begin = B.pattern.offsets[k], last = B.pattern.offsets[k + 1] - begin - 1;
+        const double* b = B.block(begin, 1);
+        for (Offset f = 0; f <= last; f += 4) {  // in fours, as in list_row()
+#pragma GCC unroll 4
+            for (Offset next = f; next < f + 4; ++next) {
+                const double value = b[std::min(next, last)];
+                const Index column =
+                    B.pattern.indices[begin + std::min(next, last)] ^ (no_column & -Index{next > last});
+                const auto term = reinterpret_cast<Words>(*a * Doubles{value, value, value, value});
+#pragma GCC unroll 8
+                for (int q = 0; q < Quads; ++q) sums[q] += reinterpret_cast<Doubles>((wanted[q] == column) & term);
+            }
+        }
+    });
+    for (Index k = 0; k < count; ++k) result[k] = sums[k / 4][k % 4];
+}
+
 // A's blocks are Height by Inner, and B's Inner by Width. Zeros stand for sizes that are not known until now.
 template <int Height, int Inner, int Width, class T>
 void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C,
@@ -103,22 +136,16 @@ void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor
         const Offset first = C.pattern.offsets[row], area = Offset{height} * width;
         const auto count = static_cast<Index>(C.pattern.offsets[row + 1] - first);
         T* sums = C.values + first * area;
+        if constexpr (Inner == 1 && std::is_same_v<T, double>) {
+            if (!part.adds && count > 0 && count <= 20) {
+                const auto sum = count <= 12 ? sum_short_row<3> : sum_short_row<5>;
+                return sum(A, B, row, C.pattern.indices + first, count, sums);
+            }
+        }
         for (Index k = 0; k < count; ++k) places[C.pattern.indices[first + k]] = k;
-        [[maybe_unused]] T discarded[4]{};
         const auto add = [&](Index k, const T* __restrict a) {
             const Offset stop = B.pattern.offsets[k + 1];
             const T* __restrict b = B.block(B.pattern.offsets[k], inner * width);
-            if constexpr (Inner == 1) {  // in fours, as in list_row()
-                const Index* columns = B.pattern.indices + B.pattern.offsets[k];
-                for (Offset f = 0, last = stop - B.pattern.offsets[k] - 1; f <= last; f += 4) {
-                    for (Offset u = 0; u < 4; ++u) {
-                        const Offset at = std::min(f + u, last);
-                        T* const targets[]{sums + places[columns[at]], discarded + u};
-                        *targets[f + u > last ? 1 : 0] += *a * b[at];
-                    }
-                }
-                return;
-            }
             for (Offset f = B.pattern.offsets[k]; f < stop; ++f, b += Offset{inner} * width) {
                 T* __restrict c = sums + places[B.pattern.indices[f]] * area;
                 for (int i = 0; i < height; ++i) {

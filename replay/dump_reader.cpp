@@ -17,7 +17,7 @@ const Json::json_pointer report_place("/halosolve/report");
 // The root's metadata, if it is that of a dump.
 std::optional<std::string> read_metadata(const Communicator& communicator, const FileObject& matrix) {
     using namespace io::hdf5;
-    if (matrix.name != "/") return std::nullopt;
+    if (matrix.name != "/" || !matrix.format.starts_with("binsparse")) return std::nullopt;
     std::optional<std::string> text;
     with_file(communicator, matrix.file, Access::read,
               [&](hid_t file) { text = read_string_attribute(open_object(file, "/", false), "binsparse"); });

@@ -27,23 +27,27 @@ struct BlockRows {
 
     HALOSOLVE_HD int area() const { return height * width; }
 
-    // For a kernel that gives each row a thread, and would otherwise wait for one value after the other: asks for the
-    // row's share of its slice.
-    HALOSOLVE_HD void prefetch([[maybe_unused]] Index row) const {
+    // A row's entries lie far apart in its slice, and each would be waited for in turn. So every row asks for its share
+    // of a slice: a GPU's warp of its own, and the CPU of the next.
+    HALOSOLVE_HD void prefetch(Index row) const {
 #ifdef __CUDA_ARCH__
-        constexpr int line = 128;
-        const auto ask = [](const void* begin, Offset bytes, int first, int step) {
-            for (Offset at = first; at < bytes; at += step)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(begin) + at));
-        };
-        if (!owned.slices) return;
-        const Slice slice = owned.slices[row / warp_size];
-        const Offset end = row / warp_size < (rows - 1) / warp_size ? owned.slices[row / warp_size + 1].values : slice.values;
-        const int first = row % warp_size * line;
-        ask(owned.values + slice.values, (end - slice.values) * sizeof(T), first, warp_size * line);
-        if (slice.kind() != SliceKind::diagonals)
-            ask(owned.pattern + slice.pattern(), (end - slice.values) * 2, first, warp_size * line);
+        constexpr int line = 128, ahead = 0;
+#else
+        constexpr int line = 64, ahead = warp_size;
 #endif
+        const Slice slice = owned.slices[lesser(row + ahead, rows - 1) / warp_size];
+        const auto ask = [&](const void* begin, int entry_bytes) {
+            for (int at = row % warp_size * line; at < slice.slots() * warp_size * entry_bytes;
+                 at += warp_size * line) {
+#ifdef __CUDA_ARCH__
+                asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(begin) + at));
+#else
+                __builtin_prefetch(static_cast<const char*>(begin) + at);
+#endif
+            }
+        };
+        if (!slice.borrows_values()) ask(owned.values + slice.values, sizeof(T));
+        if (slice.kind() != SliceKind::diagonals) ask(owned.pattern + slice.pattern(), sizeof(PagedColumn));
     }
 
     // Calls visit(column, block) for the entries of a row, in order.

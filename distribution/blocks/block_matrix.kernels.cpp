@@ -123,11 +123,13 @@ CsrPattern list_blocks(const Assembly& assembly, const PatternView& local, const
     CsrPattern scalars{{stream, Offset{local.rows} + 1}, {stream, (tail ? 0 : local.entries) + halo.entries}};
     if (tail) {
         scalars.offsets.clear();
-        for_each(stream, halo.rows, CountTail{halo_places.halo_rows, assembly.halo_entries.data(), scalars.offsets.data()});
+        for_each(stream, halo.rows,
+                 CountTail{halo_places.halo_rows, assembly.halo_entries.data(), scalars.offsets.data()});
         counts_to_offsets(scalars.offsets);
     } else {
         stream.copy(scalars.offsets.data(), assembly.offsets.data(), scalars.offsets.bytes());
-        for_each_entry(local, ListCode{{nullptr, nullptr, size}, assembly.local_finder(), nullptr, scalars.indices.data()});
+        for_each_entry(local,
+                       ListCode{{nullptr, nullptr, size}, assembly.local_finder(), nullptr, scalars.indices.data()});
     }
     for_each_entry(halo, ListCode{halo_places, assembly.halo_finder(), tail ? scalars.offsets.data() : nullptr,
                                   scalars.indices.data()});
@@ -167,7 +169,8 @@ MatrixPattern BlockMatrix<T>::packed_pattern(Packing packing) const {
                      {{stream, entries() * area()}, {stream, std::ssize(halo)}, -columns.first() * width},
                      {},
                      std::nullopt,
-                     true, packing.compress};
+                     true,
+                     packing.compress};
         if (!halo.empty()) made.columns.halo_columns.upload(halo);
         if (area() == 1) {
             stream.copy(made.offsets.data(), pattern.offsets.data(), made.offsets.bytes());
@@ -203,6 +206,7 @@ BlocksOf<T, From>::BlocksOf(const Matrix<From>& A, int size, bool in_place) : A_
         if constexpr (std::is_same_v<T, From>) {
             if (in_place && size == 1 && local.format == Format::sliced && local.long_rows.count == 0) {
                 blocks.owned = local.sliced;
+                blocks.owned.slices = local.sliced.borrowing;  // it is only read
                 blocks.owned_entries = local.entries;
             }
         }

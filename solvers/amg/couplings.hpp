@@ -36,8 +36,8 @@ struct Tally {
     int count = 0;
 
     HALOSOLVE_HD void add(Key key, double coupling) {
-        int k = 0;
-        while (k < count && keys[k] != key) ++k;
+        int k = count;
+        for (int other = 0; other < count; ++other) k -= (k - other) & -static_cast<int>(keys[other] == key);
         if (k < count) {
             sums[k] += coupling;
             return;

@@ -22,19 +22,20 @@ struct ChooseColumns {
         const Index own = aggregate_of.owned[i];
         if (own == none) return counts[i] = 0;
         Tally<Index> tally;
+        tally.add(own, std::numeric_limits<double>::infinity());
         double all = 0;
         A.for_row(i, [&, sign = coupling.sign(i)](Index j, const double* block) {
             if (j == i) return;
             const double strength = coupling(sign, block, A.width);
             all += greater(strength, 0.0);
-            if (const Index other = aggregate_of[j]; other != own && other != none) tally.add(other, strength);
+            if (const Index other = aggregate_of[j]; other != none) tally.add(other, strength);
         });
         tally.break_ties(first + i);
         Index columns[widest_interpolation];
         int count = 0;
         for (int k = 0; k < widest_interpolation; ++k) {
-            const int best = k > 0 && k < widest ? tally.strongest(least_share * all) : -1;
-            columns[k] = k == 0 ? own : best >= 0 ? tally.keys[best] : none;
+            const int best = k == 0 ? 0 : k < widest ? tally.strongest(least_share * all) : -1;
+            columns[k] = best >= 0 ? tally.keys[best] : none;
             if (best >= 0) tally.sums[best] = 0;
             count += columns[k] != none ? 1 : 0;
         }

@@ -58,7 +58,7 @@ Matrix<float> allocate(const MatrixPattern& pattern) {
 Packing choose_packing(const Blocks& M, Role role) {
     const bool on_gpu = M.context().stream().on_gpu();
     const Offset rows = Offset{M.rows.local_size()} * M.height;
-    const bool few = rows < (role == Role::restriction ? 262144 : 65536);
+    const bool few = rows < (role == Role::restriction ? 131072 : 32768);
     return {!on_gpu ? Format::sliced : few ? Format::csr : Format::automatic, on_gpu, false};
 }
 

@@ -34,8 +34,8 @@ struct ScaleRow {
         const auto a = static_cast<int>(row - Offset{node} * A.height);
         double diagonal = 0, all = 0, inside = 0;
         A.for_row(node, [&](Index j, const double* block) {
-            double sum = 0;
-            for (int b = 0; b < A.width; ++b) sum += std::fabs(block[a * A.width + b]);
+            double sum = std::fabs(block[a * A.width]);
+            for (int b = 1; b < A.width; ++b) sum += std::fabs(block[a * A.width + b]);
             all += sum;
             if (j != node) return;
             inside = sum;
@@ -54,7 +54,8 @@ struct NoteNoise {
     double* nodes;
 
     HALOSOLVE_HD void operator()(Offset row) const {
-        nodes[row / size * width + row % size] = noise * summed(static_cast<Index>(row / size), static_cast<int>(row % size));
+        nodes[row / size * width + row % size] =
+            noise * summed(static_cast<Index>(row / size), static_cast<int>(row % size));
     }
 };
 
@@ -124,7 +125,8 @@ void Scaling::refresh(const Blocks& A, const Blocks* R, const ScalingView& finer
     const Offset nodes = A.rows.local_size();
     const SummedDiagonal summed{R ? R->view() : BlockRows<double>{}, finer};
     if (kind_ != ScalingKind::triangular)
-        return for_each(stream, nodes * size_, ScaleRow{A.view(), summed, kind_ == ScalingKind::bounded, values_.data()});
+        return for_each(stream, nodes * size_,
+                        ScaleRow{A.view(), summed, kind_ == ScalingKind::bounded, values_.data()});
     for_each(stream, nodes * size_, NoteNoise{summed, size_, width(), values_.data()});
     for_each(stream, nodes, FactorNode{A.view(), width(), values_.data()});
 }

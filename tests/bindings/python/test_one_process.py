@@ -204,13 +204,13 @@ def test_a_monitor_sees_the_history_and_can_stop_or_raise(device, A, b):
 
 
 def test_other_threads_run_and_ctrl_c_stops_a_solve(device):
-    A = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(100_000, 100_000), format="csr")
-    solver = Solver(A, method="jacobi", max_iters=1e12, max_seconds=60, device=device)
+    A = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(1_000_000, 1_000_000), format="csr")
+    solver = Solver(A, method="cg", precond="none", max_iters=1e12, max_seconds=60, device=device)
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()  # it needs the GIL
     start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
-        solver.solve(np.ones(100_000))
+        solver.solve(np.ones(1_000_000))
     signal.signal(signal.SIGINT, earlier)
     assert time.monotonic() - start < 20
     assert solver.report.status == "stopped"
