@@ -25,7 +25,8 @@ std::pair<double, double> measure(const Context& context, const std::string& nam
     std::pair<double, double> best{INFINITY, INFINITY};
     for (int turn = 0; turn < 3; ++turn) {
         best.first = std::min(best.first, microseconds(context, [&] { multiply(A, x, ours); }));
-        best.second = std::min(best.second, microseconds(context, [&] { check(MatMult(petsc.matrix, petsc.in, petsc.out)); }));
+        best.second =
+            std::min(best.second, microseconds(context, [&] { check(MatMult(petsc.matrix, petsc.in, petsc.out)); }));
     }
     axpy(-1, ours, theirs);
     if (!(nrm2(theirs) < 1e-13 * nrm2(ours))) throw Error(Cause::system, name + ": the products differ");

@@ -45,7 +45,9 @@ public:
             const Offset before = context.stream().memory_use().bytes - 2 * x_.size() * Offset{sizeof(double)};
             context.stream().reset_peak();
             std::optional<Matrix<double>> A;
-            const double assembly = time_seconds(context, [&] { A.emplace(rows_, CsrRows<double>{offsets_, indices_, values_}); });
+            const double assembly = time_seconds(context, [&] {
+                A.emplace(rows_, CsrRows<double>{offsets_, indices_, values_});
+            });
             Solver solver(*A, options, extras);
             times.report = solve(solver);
             times.setup = std::min(times.setup, 1e3 * (assembly + times.report.setup_seconds));

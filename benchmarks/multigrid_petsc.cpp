@@ -56,30 +56,38 @@ void run(const std::vector<std::string>& problems) {
     const Context context(PETSC_COMM_WORLD, DeviceChoice::cpu);
     const bool speaks = context.rank() == 0;
     if (speaks) {
-        fmt::print("{} ranks of {} threads; times in ms, iterations in brackets\n", context.ranks(), context.stream().device().units);
+        fmt::print("{} ranks of {} threads; times in ms, iterations in brackets\n", context.ranks(),
+                   context.stream().device().units);
         fmt::print("{:22}{:>9}{:>16}{:>16}{:>16}{:>7}\n", "problem", "set-up", "total", "BoomerAMG", "GAMG", "ratio");
     }
     Ratios ratios;
     for (const std::string& name : problems) {
         const bool is_file = std::filesystem::exists(name);
-        const GalleryProblem problem = is_file ? from_file(context, name) : gallery_problem(context, name);
-        const SolverTimes ours = TimedSystem(problem).measure({.precond = is_file ? "amg" : "auto", .reuse = "rebuild"}, true, 2);
+        const auto load = [&](const Context& where) {
+            return is_file ? from_file(where, name) : gallery_problem(where, name);
+        };
+        // On a context of its own, whose memory is free again when PETSc starts.
+        const SolverTimes ours = TimedSystem(load(Context(PETSC_COMM_WORLD, DeviceChoice::cpu)))
+                                     .measure({.precond = is_file ? "amg" : "auto", .reuse = "rebuild"}, true, 2);
+        const GalleryProblem problem = load(context);
         Vector<double> b(problem.rows, problem.b), x(problem.rows);
         const PetscSystem system(problem, b, x);
         const bool symmetric = ours.report.attempts.front().method == "cg";
         const auto best_of_two = [&](const char* options) {
             const PeerRun first = solve_with_petsc(context, system, symmetric, options);
-            if (first.ms > 4 * (ours.setup + ours.solve)) return first;  // too far behind for a second run to matter
-            return PeerRun{std::min(first.ms, solve_with_petsc(context, system, symmetric, options).ms), first.iterations};
+            if (first.ms > 3 * (ours.setup + ours.solve)) return first;  // too far behind for a second run to matter
+            return PeerRun{std::min(first.ms, solve_with_petsc(context, system, symmetric, options).ms),
+                           first.iterations};
         };
         const PeerRun hypre = best_of_two(boomer), aggregation = best_of_two(gamg);
         const double total = ours.setup + ours.solve, ratio = std::min(hypre.ms, aggregation.ms) / total;
         const auto cell = [](double ms, Offset iterations) { return fmt::format("{:.1f} ({})", ms, iterations); };
         if (speaks) {
-            fmt::print("{:22}{:9.1f}{:>16}{:>16}{:>16}{:7.2f}\n", std::filesystem::path(name).filename().string(), ours.setup,
-                       cell(total, ours.report.iterations), cell(hypre.ms, hypre.iterations),
+            fmt::print("{:22}{:9.1f}{:>16}{:>16}{:>16}{:7.2f}\n", std::filesystem::path(name).filename().string(),
+                       ours.setup, cell(total, ours.report.iterations), cell(hypre.ms, hypre.iterations),
                        cell(aggregation.ms, aggregation.iterations), ratio);
         }
+        std::fflush(stdout);
         ratios.add(name, ratio);
     }
     if (speaks) ratios.print("set-up + solve");

@@ -28,7 +28,8 @@ struct PetscSystem {
         if (size == 1) return;
         Vec coordinates = nullptr;
         MatNullSpace modes = nullptr;
-        check(VecCreateMPIWithArray(PETSC_COMM_WORLD, size, n, PETSC_DETERMINE, problem.coordinates.data(), &coordinates));
+        check(VecCreateMPIWithArray(PETSC_COMM_WORLD, size, n, PETSC_DETERMINE, problem.coordinates.data(),
+                                    &coordinates));
         check(MatNullSpaceCreateRigidBody(coordinates, &modes));
         check(MatSetNearNullSpace(matrix, modes));
         check(MatNullSpaceDestroy(&modes));

@@ -40,7 +40,8 @@ public:
     double best(const std::string& problem, std::initializer_list<const char*> columns) const {
         double least = NAN;
         for (const char* column : columns) {
-            if (const auto found = times_.find({problem, column}); found != times_.end()) least = std::fmin(least, found->second);
+            if (const auto found = times_.find({problem, column}); found != times_.end())
+                least = std::fmin(least, found->second);
         }
         return least;
     }

@@ -1,4 +1,5 @@
-// The product of two distributed matrices, and the transpose of one, as matrices of their own. All calls are collective.
+// The product of two distributed matrices, and the transpose of one, as matrices of their own. All calls are
+// collective.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,5 @@
-// The pattern of a sparse product. A row is a merge of B's rows, whose cursors stay in registers; a row of A that is too long for that is
-// sorted instead.
+// The pattern of a sparse product. A row is a merge of B's rows, whose cursors stay in registers; a row of A that is
+// too long for that is sorted instead.
 #include <halosolve/kernels/select.hpp>
 #include <halosolve/kernels/sparse_product.hpp>
 
@@ -67,7 +67,8 @@ struct ClassifyRow {
         const Offset length = offsets[row + 1] - offsets[row];
         Sums<Index, 7> census{};
         for (int shift = 0; shift < 7; ++shift)
-            census[shift] = (shift == 0 || length > (cursors << shift) / 2) && (shift == 6 || length <= cursors << shift);
+            census[shift] =
+                (shift == 0 || length > (cursors << shift) / 2) && (shift == 6 || length <= cursors << shift);
         return census;
     }
 };

@@ -62,7 +62,8 @@ struct Simd<double> {
         const auto pair = [&](const Index* two) {
             std::uint64_t both = 0;
             std::memcpy(&both, two, sizeof(both));
-            return _mm256_blend_pd(_mm256_broadcast_sd(x + (both & 0xFFFFFFFF)), _mm256_broadcast_sd(x + (both >> 32)), 0b1010);
+            return _mm256_blend_pd(_mm256_broadcast_sd(x + (both & 0xFFFFFFFF)), _mm256_broadcast_sd(x + (both >> 32)),
+                                   0b1010);
         };
         return _mm256_blend_pd(pair(columns), pair(columns + 2), 0b1100);
     }
@@ -77,7 +78,8 @@ struct Simd<float> {
         const auto pair = [&](const Index* two) {
             std::uint64_t both = 0;
             std::memcpy(&both, two, sizeof(both));
-            return _mm256_blend_ps(_mm256_broadcast_ss(x + (both & 0xFFFFFFFF)), _mm256_broadcast_ss(x + (both >> 32)), 0xAA);
+            return _mm256_blend_ps(_mm256_broadcast_ss(x + (both & 0xFFFFFFFF)), _mm256_broadcast_ss(x + (both >> 32)),
+                                   0xAA);
         };
         const auto four = [&](const Index* from) { return _mm256_blend_ps(pair(from), pair(from + 2), 0xCC); };
         return _mm256_blend_ps(four(columns), four(columns + 4), 0xF0);
@@ -137,7 +139,8 @@ public:
     }
     void add_gathered(const T* values, const Index* columns, const T* x) {
 #pragma GCC unroll 8
-        for (Offset q = 0; q < registers; ++q) sums_[q] += load(values + lanes * q) * Simd<T>::gather(x, columns + lanes * q);
+        for (Offset q = 0; q < registers; ++q)
+            sums_[q] += load(values + lanes * q) * Simd<T>::gather(x, columns + lanes * q);
     }
     void add(Mask mask, const T* packed) {
         add_spread(mask, packed, [](Register values, const Spread& /*spread*/, Offset /*q*/) { return values; });
@@ -157,7 +160,8 @@ private:
             const Mask part = mask & ((1U << lanes) - 1);
             const Spread& spread = spreads<lanes>[part];
             const auto loaded = std::bit_cast<__m256>(Simd<T>::load(packed, bits(spread.packed)));
-            sums_[q] += term(std::bit_cast<Register>(_mm256_permutevar8x32_ps(loaded, bits(spread.sources))), spread, q);
+            sums_[q] +=
+                term(std::bit_cast<Register>(_mm256_permutevar8x32_ps(loaded, bits(spread.sources))), spread, q);
             packed += count_lanes(part);
         }
     }

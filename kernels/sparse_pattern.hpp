@@ -18,7 +18,7 @@ struct RowRanges {
     SubsetView trimmed{};            // the rows that have a Trim
     const Trim* trims = nullptr;     // one for each of those
     Index longest = max_local_size;  // longer rows count as empty in length()
-    bool compress = true;            // whether slices are searched for diagonals and pages, which takes most of the time
+    bool compress = true;  // whether slices are searched for diagonals and pages, which takes most of the time
 
     HALOSOLVE_HD Trim trim(Offset row) const { return trimmed.contains(row) ? trims[trimmed.position(row)] : Trim{}; }
     HALOSOLVE_HD Offset begin(Offset row) const { return offsets[row] + trim(row).front; }

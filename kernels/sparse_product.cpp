@@ -98,6 +98,7 @@ __attribute__((flatten)) void sum_short_row(const BlockRows<double>& A, const Ri
                                             const Index* columns, Index count, double* result) {
     using Doubles [[gnu::vector_size(32)]] = double;
     using Words [[gnu::vector_size(32)]] = Index;  // two for each double
+    using Four [[gnu::vector_size(16)]] = Index;
     static constexpr Index no_column = std::numeric_limits<Index>::min();
     Words wanted[Quads];
     Doubles sums[Quads]{};
@@ -110,14 +111,25 @@ __attribute__((flatten)) void sum_short_row(const BlockRows<double>& A, const Ri
         const Offset begin = B.pattern.offsets[k], last = B.pattern.offsets[k + 1] - begin - 1;
         const double* b = B.block(begin, 1);
         for (Offset f = 0; f <= last; f += 4) {  // in fours, as in list_row()
+            Four four{};
+            Doubles values{};
+            const auto left = static_cast<Index>(last - f);
+            if (begin >= 0 && begin + f + 4 <= B.owned) {
+                std::memcpy(&four, B.pattern.indices + begin + f, sizeof(four));
+                std::memcpy(&values, b + f, sizeof(values));
+            } else {
+                for (int u = 0; u <= std::min(left, 3); ++u) {
+                    four[u] = B.pattern.indices[begin + f + u];
+                    values[u] = b[f + u];
+                }
+            }
+            four = Four{0, 1, 2, 3} <= left ? four : no_column;
+            values *= *a;
 #pragma GCC unroll 4
-            for (Offset next = f; next < f + 4; ++next) {
-                const double value = b[std::min(next, last)];
-                const Index column =
-                    B.pattern.indices[begin + std::min(next, last)] ^ (no_column & -Index{next > last});
-                const auto term = reinterpret_cast<Words>(*a * Doubles{value, value, value, value});
+            for (int u = 0; u < 4; ++u) {
+                const auto term = reinterpret_cast<Words>(Doubles{values[u], values[u], values[u], values[u]});
 #pragma GCC unroll 8
-                for (int q = 0; q < Quads; ++q) sums[q] += reinterpret_cast<Doubles>((wanted[q] == column) & term);
+                for (int q = 0; q < Quads; ++q) sums[q] += reinterpret_cast<Doubles>((wanted[q] == four[u]) & term);
             }
         }
     });

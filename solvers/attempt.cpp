@@ -18,8 +18,8 @@ Scaling choose_scaling(const Recipe& recipe) {
 template <class T, class W>
 class AttemptIn final : public Attempt<T> {
 public:
-    AttemptIn(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis, const NearNullSpace<W>* near_null_space, Operator<W>* M,
-              const Options& options)
+    AttemptIn(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis,
+              const NearNullSpace<W>* near_null_space, Operator<W>* M, const Options& options)
         : options_(options) {
         options_.restart = recipe.restart;
         options_.overlap = recipe.overlap;
@@ -30,7 +30,8 @@ public:
 
         const bool scaled_in = recipe.precond == "jacobi" && (scaling.symmetric || scaling.columns);
         if (!M && recipe.precond != "none" && !scaled_in) {
-            const PreconditionerSetup<W> setup{*system_->map().matrix(), options_, traits_of(recipe.method).hermitian, analysis.hermitian && !scaling.rows, near_null_space};
+            const PreconditionerSetup<W> setup{*system_->map().matrix(), options_, traits_of(recipe.method).hermitian,
+                                               analysis.hermitian && !scaling.rows, near_null_space};
             preconditioner_ = make_preconditioner<W>(recipe.precond, setup);
             M = preconditioner_.get();
         }
@@ -88,9 +89,11 @@ private:
 
 template <class T>
 std::unique_ptr<Attempt<T>> Attempt<T>::make(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis,
-                                             const NearNullSpace<T>& near_null_space, Operator<T>* own_preconditioner, const Options& options) {
+                                             const NearNullSpace<T>& near_null_space, Operator<T>* own_preconditioner,
+                                             const Options& options) {
     using Low = std::conditional_t<is_complex<T>, Complex<float>, float>;
-    if (recipe.precision == "mixed") return std::make_unique<AttemptIn<T, Low>>(recipe, A, analysis, nullptr, nullptr, options);
+    if (recipe.precision == "mixed")
+        return std::make_unique<AttemptIn<T, Low>>(recipe, A, analysis, nullptr, nullptr, options);
     return std::make_unique<AttemptIn<T, T>>(recipe, A, analysis, &near_null_space, own_preconditioner, options);
 }
 

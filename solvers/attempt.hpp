@@ -16,7 +16,8 @@ class Attempt {
 public:
     // All but the recipe and the options outlive it.
     static std::unique_ptr<Attempt> make(const Recipe& recipe, const LinearMap<T>& A, const Analysis<T>& analysis,
-                                         const NearNullSpace<T>& near_null_space, Operator<T>* own_preconditioner, const Options& options);
+                                         const NearNullSpace<T>& near_null_space, Operator<T>* own_preconditioner,
+                                         const Options& options);
     virtual ~Attempt() = default;
 
     // Follows new values, once they are analysed.

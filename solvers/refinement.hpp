@@ -34,7 +34,9 @@ public:
 
     bool converged() const { return best_.within(wanted_); }
     // The powers of ten by which x's residual has fallen so far, and has yet to.
-    double decades_gained() const { return std::log10(std::fmin(first_.plain / best_.plain, first_.scaled / best_.scaled)); }
+    double decades_gained() const {
+        return std::log10(std::fmin(first_.plain / best_.plain, first_.scaled / best_.scaled));
+    }
     double decades_left() const { return std::log10(best_.excess_over(wanted_)); }
     // Goes on from x until the tests pass or the attempt ends, and says how it ended.
     Status run(Attempt<T>& attempt, const Recipe& recipe);

@@ -50,6 +50,22 @@ struct BlockRows {
         if (slice.kind() != SliceKind::diagonals) ask(owned.pattern + slice.pattern(), sizeof(PagedColumn));
     }
 
+    // Set-up reads the finest level a dozen times, so slices of diagonals get a loop of their own.
+    template <class Visit>
+    HALOSOLVE_HD void for_owned(Index row, Visit& visit) const {
+        const Slice slice = owned.slices[row / warp_size];
+        if (slice.kind() != SliceKind::diagonals)
+            return owned.for_row(row, [&](Index /*k*/, Index column, T& value) { visit(column, &value); });
+        const Mask mine = Mask{1} << row % warp_size;
+        const Index* slot = owned.pattern + slice.pattern();
+        T* next = owned.values + slice.values;
+        for (const Index* end = slot + Offset{2} * slice.slots(); slot < end; slot += 2) {
+            const auto mask = static_cast<Mask>(slot[1]);
+            if (mask & mine) visit(row + slot[0], next + count_lanes(mask & (mine - 1)));
+            next += count_lanes(mask);
+        }
+    }
+
     // Calls visit(column, block) for the entries of a row, in order.
     template <class Visit>
     HALOSOLVE_HD void for_row(Index row, Visit visit) const {
@@ -58,7 +74,7 @@ struct BlockRows {
         if (owned.slices) {
             prefetch(row);
             for (; e < end && pattern.indices[e] < 0; ++e) visit(pattern.indices[e], values + e);
-            owned.for_row(row, [&](Index /*k*/, Index column, T& value) { visit(column, &value); });
+            for_owned(row, visit);
         }
         for (const int size = area(); e < end; ++e) visit(pattern.indices[e], values + e * size);
     }

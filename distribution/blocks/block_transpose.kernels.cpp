@@ -147,8 +147,9 @@ BlockTranspose<T>::BlockTranspose(const BlockMatrix<T>& A, bool conjugated) : A_
         };
         add_arrivals(arrived_keys, keys);
         add_arrivals(arrived_rows, rows);
-        for_each(stream, A.rows.local_size(),
-                 ListEntries{plain, columns.local_size(), -A.columns.first(), keys.data() + below, rows.data() + below});
+        for_each(
+            stream, A.rows.local_size(),
+            ListEntries{plain, columns.local_size(), -A.columns.first(), keys.data() + below, rows.data() + below});
         offsets_ = std::move(copy.offsets);
         copy.indices = {};
         sort_pairs(keys, origins, A.columns.last() - A.columns.first());
@@ -158,7 +159,8 @@ BlockTranspose<T>::BlockTranspose(const BlockMatrix<T>& A, bool conjugated) : A_
         keys = {};
         result.pattern.indices = Buffer<Index>(stream, kept);
         places_ = Buffer<Origin>(stream, all);
-        for_each(stream, all, TakePlace{origins.data(), rows.data(), kept, places_.data(), result.pattern.indices.data()});
+        for_each(stream, all,
+                 TakePlace{origins.data(), rows.data(), kept, places_.data(), result.pattern.indices.data()});
         origins = {};
         rows = {};
         result.values = Buffer<T>(stream, kept * A.area());

@@ -17,7 +17,8 @@ public:
     // The ghosts are those of `indices` that other ranks own. They may come in any order, and repeat.
     explicit Numbering(Partition owners, std::vector<GlobalIndex> indices = {});
     // The same for indices on the device, and any more on the host.
-    static Numbering of(const Partition& owners, const ConstView<GlobalIndex>& indices, std::vector<GlobalIndex> more = {});
+    static Numbering of(const Partition& owners, const ConstView<GlobalIndex>& indices,
+                        std::vector<GlobalIndex> more = {});
 
     const Partition& owners() const { return state_->owners; }
     const std::vector<GlobalIndex>& ghosts() const { return state_->ghosts; }  // ascending

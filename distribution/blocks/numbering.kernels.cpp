@@ -54,7 +54,9 @@ struct Translate {
 struct IsForeign {
     const GlobalIndex* indices;
     GlobalIndex first, last;
-    HALOSOLVE_HD bool operator()(Offset k) const { return indices[k] >= 0 && (indices[k] < first || indices[k] >= last); }
+    HALOSOLVE_HD bool operator()(Offset k) const {
+        return indices[k] >= 0 && (indices[k] < first || indices[k] >= last);
+    }
 };
 
 // Every thread that writes to a place writes the same.
@@ -95,7 +97,8 @@ Numbering Numbering::of(const Partition& owners, const ConstView<GlobalIndex>& i
     if (owners.local_size() < owners.size()) {
         const Stream& stream = owners.context().stream();
         const Subset foreign = select(stream, indices.size(), IsForeign{indices.data(), owners.first(), owners.last()});
-        const auto found = compact<GlobalIndex>(stream, indices.size(), foreign, ElementOf<GlobalIndex>{indices.data()}).to_host();
+        const auto found =
+            compact<GlobalIndex>(stream, indices.size(), foreign, ElementOf<GlobalIndex>{indices.data()}).to_host();
         more.insert(more.end(), found.begin(), found.end());
     }
     return Numbering(owners, std::move(more));

@@ -11,8 +11,8 @@ struct Aggregates {
 };
 
 // Two nodes are strongly coupled if their coupling is at least `strength` times the largest of *both*, so no aggregate
-// joins two stiff regions through a soft node. For a nonsymmetric A, its transpose's entries count too. Rare ties aside,
-// the result does not depend on the ranks. Collective.
+// joins two stiff regions through a soft node. For a nonsymmetric A, its transpose's entries count too. Rare ties
+// aside, the result does not depend on the ranks. Collective.
 Aggregates aggregate(const Blocks& A, const Blocks* transpose, Coupling coupling, double strength);
 
 }  // namespace halosolve::amg

@@ -99,8 +99,10 @@ struct ListStrong {
 template <class T>
 HALOSOLVE_HD T highest_around(PatternRows graph, Ghosted<T> values, Offset i) {
     T highest = values.owned[i];
-    for (Offset e = graph.offsets[i], end = graph.offsets[i + 1]; e < end; ++e)
-        highest = greater(highest, values[graph.indices[e]]);
+    // In fours, with the last repeated: a GPU then has four loads under way, and a CPU mispredicts fewer ends of rows.
+    for (Offset e = graph.offsets[i], last = graph.offsets[i + 1] - 1; e <= last; e += 4) {
+        for (int k = 0; k < 4; ++k) highest = greater(highest, values[graph.indices[lesser(e + k, last)]]);
+    }
     return highest;
 }
 

@@ -17,13 +17,14 @@ struct FillRow {
             const Offset e = first + k / A.width;
             const Index j = A.pattern.indices[e];
             const auto a = static_cast<int>(row % A.height), b = static_cast<int>(k % A.width);
-            dense[row * size + Offset{j} * A.width + b] = scaled_entry(Role::level, scaling, i, scaling, j, A.values + e * A.area(), a, b);
+            dense[row * size + Offset{j} * A.width + b] =
+                scaled_entry(Role::level, scaling, i, scaling, j, A.values + e * A.area(), a, b);
         });
     }
 };
 
-// Step k of Gauss and Jordan's inversion, for row i. A pivot that vanishes is replaced by 1, which pins that unknown: for
-// a singular matrix the result still solves every consistent system.
+// Step k of Gauss and Jordan's inversion, for row i. A pivot that vanishes is replaced by 1, which pins that unknown:
+// for a singular matrix the result still solves every consistent system.
 struct Eliminate {
     const double* from;
     Offset size, k;

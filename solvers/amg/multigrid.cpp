@@ -14,8 +14,7 @@ template <class T>
 int choose_block_size(const PreconditionerSetup<T>& setup) {
     const GlobalIndex rows = setup.A.rows().size();
     const int given = std::max(setup.options.block_size, setup.near_null_space ? setup.near_null_space->block_size : 0);
-    if (given > max_block_size)
-        bad_input_everywhere("amg takes a block-size up to {}, not {}", max_block_size, given);
+    if (given > max_block_size) bad_input_everywhere("amg takes a block-size up to {}, not {}", max_block_size, given);
     if (given > 0 && rows % given != 0)
         bad_input_everywhere("the matrix has {} rows, which is no multiple of the block-size {}", rows, given);
     if (given > 0) return given;
@@ -27,7 +26,8 @@ int choose_block_size(const PreconditionerSetup<T>& setup) {
 template <class T>
 class Realigned final : public Preconditioner<T> {
 public:
-    Realigned(const Matrix<T>& A, const Partition& rows, const std::vector<Vector<T>>& near_null_space, Settings settings)
+    Realigned(const Matrix<T>& A, const Partition& rows, const std::vector<Vector<T>>& near_null_space,
+              Settings settings)
         : there_(selection<T>(rows, A.rows(), 1)),
           back_(selection<T>(A.rows(), rows, 1)),
           columns_moved_(DerivedMatrix<T>::product(A, back_)),
@@ -71,12 +71,15 @@ std::unique_ptr<Preconditioner<T>> make_multigrid(const PreconditionerSetup<T>& 
     } else {
         const std::vector<Vector<T>> constants;
         const std::vector<Vector<T>>& modes = setup.near_null_space ? setup.near_null_space->vectors : constants;
-        const amg::Settings settings{amg::choose_block_size(setup), setup.hermitian || setup.symmetric_matrix, setup.options};
+        const amg::Settings settings{amg::choose_block_size(setup), setup.hermitian || setup.symmetric_matrix,
+                                     setup.options};
         const Partition& rows = setup.A.rows();
-        const GlobalIndex first = round_up(rows.first(), settings.block_size), last = round_up(rows.last(), settings.block_size);
+        const GlobalIndex first = round_up(rows.first(), settings.block_size),
+                          last = round_up(rows.last(), settings.block_size);
         if (rows.context().communicator().sum(first - rows.first()) == 0)
             return std::make_unique<amg::Hierarchy<T>>(setup.A, modes, settings);
-        return std::make_unique<amg::Realigned<T>>(setup.A, Partition::from_local_size(rows.context(), last - first), modes, settings);
+        return std::make_unique<amg::Realigned<T>>(setup.A, Partition::from_local_size(rows.context(), last - first),
+                                                   modes, settings);
     }
 }
 

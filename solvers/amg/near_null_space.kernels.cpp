@@ -49,7 +49,10 @@ struct Rotation {
 
     HALOSOLVE_HD void operator()(GlobalIndex row, T along_p, T along_q, T& mode) const {
         const auto unknown = static_cast<int>(row % size);
-        mode = static_cast<T>(unknown == p ? center_q - along_q : unknown == q ? along_p - center_p : unknown == angle ? 1 : 0);
+        mode = static_cast<T>(unknown == p       ? center_q - along_q
+                              : unknown == q     ? along_p - center_p
+                              : unknown == angle ? 1
+                                                 : 0);
     }
 };
 
@@ -67,7 +70,8 @@ void check_vectors(const Context& context, const std::vector<const V*>& vectors,
         if (std::count(vectors.begin(), vectors.end(), nullptr) > 0) bad_input("one of the {} is a null pointer", name);
     });
     for (const V* vector : vectors) {
-        if (vector->partition().context() != context) bad_input_everywhere("the {} and the matrix belong to different contexts", name);
+        if (vector->partition().context() != context)
+            bad_input_everywhere("the {} and the matrix belong to different contexts", name);
         if (!std::isfinite(nrm2(*vector))) bad_input_everywhere("one of the {} has a NaN or Inf", name);
     }
 }
@@ -82,7 +86,8 @@ std::vector<Vector<T>> new_vectors(const Partition& rows, std::size_t count) {
 }
 
 template <class T>
-std::vector<Vector<T>> rigid_body_modes(const Partition& rows, const std::vector<const Vector<T>*>& coordinates, int size) {
+std::vector<Vector<T>> rigid_body_modes(const Partition& rows, const std::vector<const Vector<T>*>& coordinates,
+                                        int size) {
     const auto dimensions = static_cast<int>(coordinates.size());
     const int count = dimensions == 2 ? 3 : 6;
     if (size != dimensions && size != count) return {};
@@ -96,7 +101,8 @@ std::vector<Vector<T>> rigid_body_modes(const Partition& rows, const std::vector
     }
     for (int k = dimensions; k < count; ++k) {
         const int p = dimensions == 2 ? 0 : (k + 1) % 3, q = dimensions == 2 ? 1 : (k + 2) % 3;
-        elementwise(Rotation<T>{size, p, q, k, center[p], center[q]}, index_in(modes[k]), in(along[p]), in(along[q]), out(modes[k]));
+        elementwise(Rotation<T>{size, p, q, k, center[p], center[q]}, index_in(modes[k]), in(along[p]), in(along[q]),
+                    out(modes[k]));
     }
     return modes;
 }
@@ -111,7 +117,8 @@ void NearNullSpace<T>::set(const Partition& rows, const Extras<T>& extras, int g
     if (!extras.near_null_space.empty() && !coordinates.empty())
         bad_input_everywhere("both near-null vectors and coordinates were given; give one of them");
     if (extras.near_null_space.size() > max_block_size)
-        bad_input_everywhere("{} near-null vectors were given, and the limit is {}", extras.near_null_space.size(), max_block_size);
+        bad_input_everywhere("{} near-null vectors were given, and the limit is {}", extras.near_null_space.size(),
+                             max_block_size);
     vectors = new_vectors<T>(rows, extras.near_null_space.size());
     for (std::size_t k = 0; k < vectors.size(); ++k) {
         rows.require(extras.near_null_space[k]->partition(), "a near-null vector", "rows of the matrix");
@@ -121,8 +128,10 @@ void NearNullSpace<T>::set(const Partition& rows, const Extras<T>& extras, int g
 
     if (coordinates.size() > 3) bad_input_everywhere("a node has at most 3 coordinates, not {}", coordinates.size());
     const Partition& nodes = coordinates[0]->partition();
-    for (const auto* axis : coordinates) nodes.require(axis->partition(), "one axis of the coordinates", "nodes in the first");
-    const GlobalIndex size = given_block_size > 0 ? given_block_size : rows.size() / std::max<GlobalIndex>(1, nodes.size());
+    for (const auto* axis : coordinates)
+        nodes.require(axis->partition(), "one axis of the coordinates", "nodes in the first");
+    const GlobalIndex size =
+        given_block_size > 0 ? given_block_size : rows.size() / std::max<GlobalIndex>(1, nodes.size());
     if (size * nodes.size() != rows.size() || size > max_block_size) {
         bad_input_everywhere("there are coordinates for {} nodes, but the matrix has {} rows and not {} for each node",
                              nodes.size(), rows.size(), given_block_size > 0 ? std::to_string(size) : "1 to 8");

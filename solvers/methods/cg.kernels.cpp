@@ -172,7 +172,8 @@ public:
         A.apply(p_, q_, progress, p_, &cg.s->pq);
         with_weights(NewResidual<T>{cg}, in(q_), inout(r));
         if (!fused_)
-            elementwise(NewRho<T>{cg, flexible_}, in(r), in(this->precondition_while_running(r, z_)), in(flexible_ ? q_ : r));
+            elementwise(NewRho<T>{cg, flexible_}, in(r), in(this->precondition_while_running(r, z_)),
+                        in(flexible_ ? q_ : r));
     }
 
     void settle(Offset /*iterations*/) override {

@@ -23,7 +23,8 @@ Entries multiplied(const Partition& rows, const Entries& A, const Entries& B) {
     Entries C;
     for (auto a = A.lower_bound({rows.first(), 0}); a != A.lower_bound({rows.last(), 0}); ++a) {
         const auto [i, k] = a->first;
-        for (auto b = B.lower_bound({k, 0}); b != B.lower_bound({k + 1, 0}); ++b) C[{i, b->first.second}] += a->second * b->second;
+        for (auto b = B.lower_bound({k, 0}); b != B.lower_bound({k + 1, 0}); ++b)
+            C[{i, b->first.second}] += a->second * b->second;
     }
     return C;
 }
@@ -49,7 +50,8 @@ Pattern random_pattern(GlobalIndex rows, GlobalIndex columns, int per_row, unsig
     Pattern pattern{"random", rows, columns};
     std::mt19937 engine(seed);
     for (GlobalIndex e = 0; columns > 0 && e < rows * per_row; ++e)
-        pattern.positions.push_back({static_cast<GlobalIndex>(engine() % rows), static_cast<GlobalIndex>(engine() % columns)});
+        pattern.positions.push_back(
+            {static_cast<GlobalIndex>(engine() % rows), static_cast<GlobalIndex>(engine() % columns)});
     return pattern;
 }
 
@@ -91,10 +93,12 @@ TEST(MatrixProduct, RowsOfEveryLengthOnAnyPartition) {
         for (GlobalIndex k = 0; k < (GlobalIndex{1} << i) + 1; ++k) left.positions.push_back({i, (7 * k + i) % 3000});
     }
     const Pattern right = random_pattern(3000, 700, 3, 5);
-    const auto a = random_values<double>(std::ssize(left.positions), 6), b = random_values<double>(std::ssize(right.positions), 7);
+    const auto a = random_values<double>(std::ssize(left.positions), 6),
+               b = random_values<double>(std::ssize(right.positions), 7);
     for (const Partition& rows : partitions(left.rows)) {
         const auto A = make_matrix(rows, left, a);
-        EXPECT_TRUE(has_entries(product(A, make_matrix(A.columns(), right, b)), multiplied(rows, summed(left, a), summed(right, b))));
+        EXPECT_TRUE(has_entries(product(A, make_matrix(A.columns(), right, b)),
+                                multiplied(rows, summed(left, a), summed(right, b))));
     }
 }
 
@@ -117,7 +121,8 @@ TEST(MatrixProduct, ARefreshFollowsNewValuesWithoutAllocating) {
 
 TEST(MatrixProduct, SizesThatDoNotFitAreAnError) {
     const Pattern& tall = pattern_named("tall");
-    const auto A = make_matrix(Partition::equal(context(), tall.rows), tall, std::vector<double>(tall.positions.size(), 1));
+    const auto A =
+        make_matrix(Partition::equal(context(), tall.rows), tall, std::vector<double>(tall.positions.size(), 1));
     EXPECT_THAT([&] { product(A, A); }, fails_with("has size 900, but there are 3 columns of the first"));
 }
 

@@ -60,7 +60,8 @@ inline System<> shuffled_triangles(int n) {
     std::shuffle(number.begin(), number.end(), std::mt19937(5));
     const auto point = [&](GlobalIndex i) {
         const GlobalIndex x = i % n, y = i / n;
-        return std::complex(static_cast<double>(x) + 0.24 * noise[3 * i], static_cast<double>(y) + 0.24 * noise[3 * i + 1]);
+        return std::complex(static_cast<double>(x) + 0.24 * noise[3 * i],
+                            static_cast<double>(y) + 0.24 * noise[3 * i + 1]);
     };
     Mesh mesh(nodes);
     const auto triangle = [&](std::array<GlobalIndex, 3> corners) {
