@@ -20,7 +20,7 @@ void print_phases(const char* label, const Report& report) {
     fmt::print("\n");
 }
 
-void run(std::vector<std::string> problems, const Peers& peers, bool phases) {
+void run(const std::vector<std::string>& problems, const Peers& peers, bool phases) {
     const Context context;
     const bool speaks = context.rank() == 0;
     if (speaks) {

@@ -11,7 +11,9 @@ namespace {
 
 struct Position {
     GlobalIndex column, row;
-    auto operator<=>(const Position&) const = default;
+    bool operator<(const Position& other) const {
+        return column != other.column ? column < other.column : row < other.row;
+    }
 };
 
 struct InGhostColumn {
@@ -129,8 +131,8 @@ BlockTranspose<T>::BlockTranspose(const BlockMatrix<T>& A, bool conjugated) : A_
     route.move(leaving.data(), arrived.data());
 
     communicator.agree([&] {
-        std::vector<GlobalIndex> ghosts;
-        for (const Position& entry : arrived) ghosts.push_back(entry.row);
+        std::vector<GlobalIndex> ghosts(arrived.size());
+        std::transform(arrived.begin(), arrived.end(), ghosts.begin(), [](Position entry) { return entry.row; });
         BlockMatrix<T>& result = result_.emplace(BlockMatrix<T>{columns, Numbering(A.rows, ghosts), A.width, A.height});
         std::vector<Index> arrived_keys, arrived_rows;
         for (const Position& entry : arrived) {
