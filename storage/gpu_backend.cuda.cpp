@@ -1,7 +1,10 @@
+#include <bit>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <halosolve/storage/backend.hpp>
 #include <halosolve/storage/cuda_check.hpp>
@@ -44,6 +47,60 @@ OwnedPool make_pool(int ordinal) {
     return pool;
 }
 
+void* unless_out_of_memory(cudaError_t status, void* const& data) {
+    if (status == cudaErrorMemoryAllocation) {
+        cudaGetLastError();
+        return nullptr;
+    }
+    check_cuda(status, "allocate memory");
+    return data;
+}
+
+// Pinning memory takes about a millisecond, and a multigrid makes a hundred exchanges. So small arrays are cut from
+// slabs, in sizes that are powers of two, and are kept for reuse.
+class PinnedPool {
+public:
+    void* allocate(std::size_t bytes) {
+        if (bytes > slab / 2) return pin(bytes);
+        bytes = std::bit_ceil(std::max<std::size_t>(bytes, 256));
+        void* data = nullptr;
+        if (const auto found = idle_.find(bytes); found != idle_.end()) {
+            data = idle_.extract(found).mapped();
+        } else {
+            if (used_ + bytes > slab) {
+                void* fresh = pin(slab);
+                if (!fresh) return nullptr;
+                slabs_.emplace_back(fresh);
+                used_ = 0;
+            }
+            data = static_cast<char*>(slabs_.back().get()) + std::exchange(used_, used_ + bytes);
+        }
+        sizes_[data] = bytes;
+        return data;
+    }
+
+    void release(void* data) {
+        const auto known = sizes_.find(data);
+        if (known == sizes_.end()) {
+            cudaFreeHost(data);
+        } else {
+            idle_.emplace(known->second, data);
+        }
+    }
+
+private:
+    static void* pin(std::size_t bytes) {
+        void* data = nullptr;
+        return unless_out_of_memory(cudaHostAlloc(&data, bytes, cudaHostAllocMapped), data);
+    }
+
+    static constexpr std::size_t slab = std::size_t{8} << 20;
+    std::vector<Owned<void*, cudaFreeHost>> slabs_;
+    std::size_t used_ = slab;  // of the last
+    std::map<void*, std::size_t> sizes_;
+    std::multimap<std::size_t, void*> idle_;
+};
+
 class GpuMarker final : public Marker {
 public:
     explicit GpuMarker(const Backend& backend) : backend_(backend) {}
@@ -70,16 +127,9 @@ public:
           pool_(make_pool(ordinal)) {}
 
     void* allocate(std::size_t bytes, Memory memory) override {
+        if (memory == Memory::staging) return pinned_.allocate(bytes);
         void* data = nullptr;
-        const cudaError_t status = memory == Memory::staging
-                                       ? cudaHostAlloc(&data, bytes, cudaHostAllocMapped)
-                                       : cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream_);
-        if (status == cudaErrorMemoryAllocation) {
-            cudaGetLastError();
-            return nullptr;
-        }
-        check_cuda(status, "allocate memory");
-        return data;
+        return unless_out_of_memory(cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream_), data);
     }
 
     void release(void* data, Memory memory) noexcept override {
@@ -87,7 +137,7 @@ public:
             cudaFreeAsync(data, stream_);
         } else {
             cudaStreamSynchronize(stream_);
-            cudaFreeHost(data);
+            pinned_.release(data);
         }
     }
 
@@ -147,6 +197,7 @@ private:
     OwnedStream side_ = make_stream();
     OwnedEvent copied_ = make_event();
     OwnedPool pool_;
+    PinnedPool pinned_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // A stable sort of the entries by column. Those in ghost columns sort last, and go to their owners.
 #include <algorithm>
+#include <numeric>
 
 #include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/blocks/block_matrix.hpp>
@@ -11,9 +12,6 @@ namespace {
 
 struct Position {
     GlobalIndex column, row;
-    bool operator<(const Position& other) const {
-        return column != other.column ? column < other.column : row < other.row;
-    }
 };
 
 struct InGhostColumn {
@@ -97,12 +95,16 @@ std::vector<Position> leaving_entries(const Partition& rows, const Numbering& co
     if (columns.ghosts().empty()) return {};
     const Stream& stream = rows.context().stream();
     const Subset leaving = select(stream, entries, InGhostColumn{A.indices, columns.owned()});
-    auto list = compact<Position>(stream, entries, leaving, CodeAndRow{A, rows.local_size()}).to_host();
-    for (Position& entry : list) {
-        const GlobalIndex ghost = entry.column - columns.first() - (entry.column < 0 ? 0 : columns.owned());
-        entry = {columns.ghosts()[ghost], rows.first() + entry.row};
-    }
-    std::sort(list.begin(), list.end());
+    const auto found = compact<Position>(stream, entries, leaving, CodeAndRow{A, rows.local_size()}).to_host();
+    const auto ghost_of = [&](Position entry) {
+        return entry.column - columns.first() - (entry.column < 0 ? 0 : columns.owned());
+    };
+    std::vector<Offset> next(columns.ghosts().size() + 1);
+    for (const Position entry : found) ++next[ghost_of(entry) + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    std::vector<Position> list(found.size());
+    for (const Position entry : found)
+        list[next[ghost_of(entry)]++] = {columns.ghosts()[ghost_of(entry)], rows.first() + entry.row};
     return list;
 }
 
@@ -134,16 +136,17 @@ BlockTranspose<T>::BlockTranspose(const BlockMatrix<T>& A, bool conjugated) : A_
         std::vector<GlobalIndex> ghosts(arrived.size());
         std::transform(arrived.begin(), arrived.end(), ghosts.begin(), [](Position entry) { return entry.row; });
         BlockMatrix<T>& result = result_.emplace(BlockMatrix<T>{columns, Numbering(A.rows, ghosts), A.width, A.height});
-        std::vector<Index> arrived_keys, arrived_rows;
+        const Buffer<Index> arrived_rows =
+            ghosts.empty() ? Buffer<Index>() : result.columns.encode(Buffer<GlobalIndex>(stream, ghosts));
+        std::vector<Index> arrived_keys;
         for (const Position& entry : arrived) {
             arrived_keys.push_back(static_cast<Index>(entry.column - columns.first()));
-            arrived_rows.push_back(result.columns.code(entry.row));
             arrivals_below_ += entry.row < A.rows.first() ? 1 : 0;
         }
         const Offset all = A.entries() + std::ssize(arrived), kept = all - std::ssize(leaving), below = arrivals_below_;
         Buffer<Origin> origins = number_entries(stream, all);
         Buffer<Index> keys(stream, all), rows(stream, all);
-        const auto add_arrivals = [&](const std::vector<Index>& from, Buffer<Index>& to) {
+        const auto add_arrivals = [&](const auto& from, Buffer<Index>& to) {
             stream.copy(to.data(), from.data(), below * sizeof(Index));
             stream.copy(to.data() + below + A.entries(), from.data() + below, (from.size() - below) * sizeof(Index));
         };

@@ -81,14 +81,18 @@ Numbering::Codes Numbering::codes() const {
 Numbering::Numbering(Partition owners, std::vector<GlobalIndex> indices) {
     const GlobalIndex first = owners.first(), last = owners.last();
     std::erase_if(indices, [&](GlobalIndex index) { return index < 0 || (index >= first && index < last); });
-    std::sort(indices.begin(), indices.end());
+    const Stream& stream = owners.context().stream();
+    if (!std::is_sorted(indices.begin(), indices.end())) {
+        Buffer<GlobalIndex> sorted(stream, indices);  // where a level moves to fewer ranks, they are millions
+        sort(sorted);
+        sorted.download(indices);
+    }
     indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
     if (last - first + std::ssize(indices) > max_local_size) {
         bad_input("a rank would refer to {} columns, and the limit is {}", last - first + std::ssize(indices),
                   max_local_size);
     }
     const auto below = static_cast<Index>(lower_bound(indices.data(), std::ssize(indices), first));
-    const Stream& stream = owners.context().stream();
     auto on_device = indices.empty() ? Buffer<GlobalIndex>(stream, 0) : Buffer<GlobalIndex>(stream, indices);
     state_.reset(new State{std::move(owners), std::move(indices), below, std::move(on_device), nullptr});
 }
