@@ -51,7 +51,8 @@ set(public_definitions OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # Once installed, halosolveConfig.cmake adds the MPI and CUDA that suit the user's languages.
 target_link_libraries(halosolve
   PUBLIC $<BUILD_INTERFACE:MPI::MPI_C> halosolve_openmp
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json HDF5::HDF5 ZLIB::ZLIB FastFloat::fast_float Eigen3::Eigen)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json HDF5::HDF5 ZLIB::ZLIB FastFloat::fast_float Eigen3::Eigen
+          halosolve_metis Threads::Threads ${CMAKE_DL_LIBS})
 if(with_cuda)
   list(APPEND public_definitions HALOSOLVE_CUDA)
   target_compile_options(halosolve PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)

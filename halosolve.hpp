@@ -3,6 +3,8 @@
 
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/distribution/matrix_products.hpp>
+#include <halosolve/distribution/partitioners.hpp>
+#include <halosolve/distribution/redistribution.hpp>
 #include <halosolve/io/gallery.hpp>
 #include <halosolve/io/read.hpp>
 #include <halosolve/io/write.hpp>

@@ -11,6 +11,9 @@ target_link_libraries(bench_methods PRIVATE halosolve fmt::fmt)
 add_executable(bench_multigrid multigrid.cpp)
 target_link_libraries(bench_multigrid PRIVATE halosolve fmt::fmt CLI11::CLI11)
 
+add_executable(bench_ranks ranks.cpp)
+target_link_libraries(bench_ranks PRIVATE halosolve fmt::fmt CLI11::CLI11)
+
 if(with_cuda)
   add_executable(bench_gpu gpu_suite.cuda.cpp ../cli/cusparse_product.cuda.cpp)
   target_include_directories(bench_gpu PRIVATE ../cli)

@@ -34,7 +34,7 @@ struct LocalProblem {
         for (GlobalIndex j = columns.first(); j < columns.last(); ++j) x.push_back(hashed_uniform(j, 0) - 0.5);
         for (const GlobalIndex j : halo) x.push_back(hashed_uniform(j, 0) - 0.5);
 
-        HostRows<T> rows = matrix.to_host();
+        HostRows<T> rows = matrix.to_host(Columns::positions);
         if (std::ssize(rows.values) > max_local_size) {
             throw Error(Cause::input, "bench takes at most 2^31 entries on a rank, as cuSPARSE's 32-bit indices do");
         }
@@ -81,7 +81,7 @@ template <class T>
 Baseline time_cusparse([[maybe_unused]] const Context& context, [[maybe_unused]] const LocalProblem<T>& problem) {
     Baseline best;
 #ifdef HALOSOLVE_CUDA
-    if (context.communicator().sum(context.stream().on_gpu() ? 0 : 1) > 0) return best;
+    if (!context.all_on_gpus()) return best;
     const std::pair<CusparseKernel, const char*> kernels[] = {{CusparseKernel::csr_algorithm_1, "CSR, algorithm 1"},
                                                               {CusparseKernel::csr_algorithm_2, "CSR, algorithm 2"},
                                                               {CusparseKernel::sliced_ell, "sliced ELL"}};
@@ -129,15 +129,20 @@ Outcome bench(const Context& context, BenchFlags flags) {
         context.communicator().agree([&] { validate(flags.options); });
         return race_solvers(Source(context, flags.source), flags.options, flags.format);
     }
-    const auto is_set = [&](const OptionInfo& option) { return option.get(flags.options) != option.get({}); };
+    const auto is_set = [&](const OptionInfo& option) {
+        return option.name != "partition" && option.get(flags.options) != option.get({});
+    };
     if (!flags.source.rhs.empty() || !flags.source.x0.empty() || std::ranges::any_of(option_table(), is_set)) {
         throw Error(Cause::input, "--rhs, --x0 and the solver's options need --solvers", true);
     }
     flags.source.with_vectors = false;
     if (flags.source.read.triangle == Triangle::ask) flags.source.read.triangle = Triangle::as_is;
     const Source source(context, flags.source);
-    return source.with_scalar(
-        [&]<class T>(T) { return compare(source.assemble(source.load<T>().entries, flags.format), source); });
+    return source.with_scalar([&]<class T>(T) {
+        const Matrix<T> A = source.assemble(source.load<T>().entries, flags.format);
+        const std::optional<Matrix<T>> moved = partitioned(A, flags.options);
+        return moved ? compare(moved->converted(flags.format), source) : compare(A, source);
+    });
 }
 
 }  // namespace

@@ -154,7 +154,8 @@ Outcome describe(const Context& context, const Source& source, const InfoFlags& 
     add_survey(survey(A), A.nonzeros(), square, is_complex<T>, outcome);
     if (square) add_blocks(A, outcome);
     add_storage(A, outcome);
-    add_halo(A, outcome);
+    const std::optional<Matrix<T>> moved = partitioned(A, flags.options);
+    add_halo(moved ? *moved : A, outcome);
     const std::optional<Plan> plan = add_plan(A, flags.options, outcome);
     add_memory<T>(A, flags.options, system.extras, plan, loading, outcome);
     outcome.record.add_device(context);

@@ -38,8 +38,19 @@ ExitStatus run(const Communicator& world, int argc, char** argv) {
     DeviceChoice device = DeviceChoice::automatic;
     bool json = false;
     const Flag device_flag = choice_flag<DeviceChoice>(
-        "--device", "Where to work; auto takes a GPU if there is one",
-        {{"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"gpu", DeviceChoice::gpu}}, device);
+        "--device", "Where to work; auto takes GPUs if there are any, and mixed lets ranks without one use the CPU",
+        {{"auto", DeviceChoice::automatic},
+         {"cpu", DeviceChoice::cpu},
+         {"gpu", DeviceChoice::gpu},
+         {"mixed", DeviceChoice::mixed}},
+        device);
+    Communication settings;
+    const Flag transport_flag =
+        word_flag("--transport", "How halos travel between ranks", {transport_names.begin(), transport_names.end()},
+                  [&](std::size_t k) { settings.transport = static_cast<TransportKind>(k); });
+    const Flag watchdog_flag =
+        positive_flag("--watchdog", "SECONDS", "End the job, naming the late ranks, after waiting so long for them",
+                      settings.watchdog_seconds);
 
     CLI::App app("Solves sparse linear systems on GPUs or CPUs. Run it directly, or under mpirun.", "halosolve");
     app.set_version_flag("--version", "halosolve " HALOSOLVE_VERSION);
@@ -50,7 +61,7 @@ ExitStatus run(const Communicator& world, int argc, char** argv) {
     for (const Command& command : commands) {
         CLI::App& parser = *app.add_subcommand(command.name, command.help);
         for (const Flag& flag : command.flags) add_flag(parser, flag);
-        add_flag(parser, device_flag);
+        for (const Flag& flag : {device_flag, transport_flag, watchdog_flag}) add_flag(parser, flag);
         parser.add_flag("--json", json, "Print one JSON object in place of text");
         names += (names.empty() ? "" : ", ") + command.name;
     }
@@ -72,7 +83,7 @@ ExitStatus run(const Communicator& world, int argc, char** argv) {
 
     for (const Command& command : commands) {
         if (!app.got_subcommand(command.name)) continue;
-        const Outcome outcome = command.run(Context(world.native(), device));
+        const Outcome outcome = command.run(Context(world.native(), device, settings));
         return print(world, json ? outcome.record.json() + "\n" : outcome.text, outcome.status);
     }
     const std::string problem = argc > 1 ? "'" + std::string(argv[1]) + "' is not a command" : "no command was given";

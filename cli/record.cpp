@@ -31,7 +31,7 @@ std::string dump(const Json& json) { return json.dump(-1, ' ', /*ensure_ascii=*/
 }  // namespace
 
 void Record::add_device(const Context& context) {
-    add({{"device", context.stream().on_gpu() ? "gpu" : "cpu"},
+    add({{"device", context.device_kind()},
          {"device_name", context.stream().device().name},
          {"ranks", context.ranks()}});
 }

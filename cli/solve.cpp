@@ -170,6 +170,46 @@ void add_report(const Report& report, bool square, Outcome& outcome) {
                                      counted(report.null_space_dimension, "null vector"), report.inconsistency));
 }
 
+void add_ranks(const Report& report, Outcome& outcome) {
+    outcome.record.add({{"solving_ranks", report.solving_ranks},
+                        {"transport", report.transport},
+                        {"partition", report.partition},
+                        {"reordered", report.reordered}});
+    std::vector<std::string> remarks;
+    if (report.solving_ranks < report.ranks) remarks.push_back("merged onto " + counted(report.solving_ranks, "rank"));
+    if (report.solving_ranks > 1) remarks.push_back("transport " + report.transport);
+    if (report.partition != "given") remarks.push_back("partition " + report.partition);
+    if (report.reordered) remarks.emplace_back("rows reordered");
+    if (!remarks.empty()) outcome.text += line("", fmt::format("{}", fmt::join(remarks, ", ")));
+}
+
+void add_timeline(const std::vector<TimelinePhase>& timeline, Outcome& outcome) {
+    if (timeline.empty()) return;
+    std::vector<std::string> names;
+    outcome.text += line("timeline", fmt::format("{:<18}{:>10}{:>10}{:>11}{:>11}{:>10}{:>10}{:>12}", "", "compute",
+                                                 "wait", "reduction", "imbalance", "messages", "sent", "reductions"));
+    for (const TimelinePhase& phase : timeline) {
+        names.push_back(phase.name);
+        outcome.text += line("", fmt::format("{:<18}{:>10}{:>10}{:>11}{:>10.0f}%{:>10}{:>10}{:>12}", phase.name,
+                                             describe_seconds(phase.compute), describe_seconds(phase.wait),
+                                             describe_seconds(phase.reduction), 100 * phase.imbalance, phase.messages,
+                                             describe_bytes(phase.bytes), phase.reductions));
+    }
+    const auto column = [&](auto field) {
+        std::vector<std::remove_cvref_t<decltype(timeline[0].*field)>> values(timeline.size());
+        std::ranges::transform(timeline, values.begin(), field);
+        return values;
+    };
+    outcome.record.add({{"timeline", names},
+                        {"timeline_compute", column(&TimelinePhase::compute)},
+                        {"timeline_wait", column(&TimelinePhase::wait)},
+                        {"timeline_reduction", column(&TimelinePhase::reduction)},
+                        {"timeline_imbalance", column(&TimelinePhase::imbalance)},
+                        {"timeline_messages", column(&TimelinePhase::messages)},
+                        {"timeline_bytes", column(&TimelinePhase::bytes)},
+                        {"timeline_reductions", column(&TimelinePhase::reductions)}});
+}
+
 void add_times(const Times& times, int repeat, Outcome& outcome) {
     outcome.record.add({{"read_seconds", times.read}, {"setup_seconds", times.setup}, {"solve_seconds", times.solve}});
     std::string text = fmt::format("read {}, set-up {}, solve {}", describe_seconds(times.read),
@@ -219,7 +259,9 @@ Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& 
     }
     outcome.record.add_device(context);
     outcome.text += line("device", describe_device(context));
+    add_ranks(report, outcome);
     add_times(times, flags.repeat, outcome);
+    add_timeline(report.timeline, outcome);
 
     write_solution(flags.output, x, outcome);
     if (!flags.page.empty()) {

@@ -3,6 +3,9 @@
 
 #include <optional>
 
+#include <halosolve/distribution/block_size.hpp>
+#include <halosolve/distribution/partitioners.hpp>
+#include <halosolve/distribution/redistribution.hpp>
 #include <halosolve/io/read.hpp>
 #include <halosolve/replay/dump.hpp>
 #include <halosolve/storage/scalar.hpp>
@@ -28,6 +31,15 @@ struct System {
     std::optional<Vector<T>> b, x0;
     KeptExtras<T> extras{};
 };
+
+// A copy of A as the option partition spreads it, if there is one to make. Collective.
+template <class T>
+std::optional<Matrix<T>> partitioned(const Matrix<T>& A, const Options& options) {
+    if (options.partition == "given" || A.context().ranks() == 1) return std::nullopt;
+    const int block = options.block_size > 0 ? options.block_size : find_node_size(A);
+    const Partition rows = partition_rows(A, options.partition, block);
+    return redistributed(A, rows, A.rows().size() == A.columns().size() ? rows : A.columns());
+}
 
 // One solve needs no data for refreshes.
 inline Options for_one_solve(Options options) {

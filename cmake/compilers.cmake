@@ -49,7 +49,7 @@ if(with_cuda)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
-  find_package(CUDAToolkit 12 REQUIRED)
+  find_package(CUDAToolkit 12.5 REQUIRED)
 endif()
 message(STATUS "halosolve: GPU path ${with_cuda}")
 

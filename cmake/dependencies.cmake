@@ -10,6 +10,13 @@ endif()
 # HDF5 2 gave this function another argument.
 set_source_files_properties(io/hdf5/soundness.cpp PROPERTIES COMPILE_DEFINITIONS H5Dread_chunk_vers=1)
 
+find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
+find_library(METIS_LIBRARY metis REQUIRED)
+add_library(halosolve_metis UNKNOWN IMPORTED)
+set_target_properties(halosolve_metis PROPERTIES IMPORTED_LOCATION ${METIS_LIBRARY}
+                                                 INTERFACE_INCLUDE_DIRECTORIES ${METIS_INCLUDE_DIR})
+
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 11)

@@ -56,9 +56,12 @@ struct GivenPattern {
 RawRows raw_rows(const Partition& rows, const Partition& columns, GivenPattern given);
 // The two forms that the others are turned into, with arrays of the right sizes.
 RawRows raw_rows_from_csr(const Partition& rows, const Partition& columns, const Indices& offsets,
-                          const Indices& indices);
-RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, const Indices& row_indices,
-                               const Indices& indices);
+                          const Indices& given);
+RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, const Indices& given_rows,
+                               const Indices& given_columns);
+
+// Ascending, and each once. None is negative.
+Buffer<GlobalIndex> distinct(Buffer<GlobalIndex> all);
 
 // Copies on the device, counted from 0. The offsets, of rows of blocks, are checked.
 Buffer<GlobalIndex> read_indices(const Stream& stream, const Indices& given);
@@ -100,6 +103,7 @@ struct Assembly {
     RowSet halo_rows;
     Buffer<Trim> halo_entries;  // of each of those: how many lie before and after the owned columns
     Buffer<GlobalIndex> halo_columns;
+    Buffer<GlobalIndex> halo_indices;  // of those positions, where they differ
     std::shared_ptr<const SparsePattern> local, halo;
     std::shared_ptr<const HaloPlan> plan;
 };

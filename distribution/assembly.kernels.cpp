@@ -105,6 +105,10 @@ Assembly::Assembly(const Partition& rows, const Partition& columns, RawRows raw,
         halo = std::make_shared<SparsePattern>(stream, outside, format);
     });
     plan = plan_halo(columns, halo_columns);
+    if (columns.in_order()) return;
+    rows.context().communicator().agree([&] { halo_indices = Buffer<GlobalIndex>(stream, halo_columns.size()); });
+    stream.copy(halo_indices.data(), halo_columns.data(), halo_columns.bytes());
+    columns.to_indices(halo_indices);
 }
 
 EntryFinder Assembly::local_finder() const {

@@ -12,4 +12,11 @@ inline constexpr int largest_found_block = 8;
 template <class T>
 int find_block_size(const Matrix<T>& A);
 
+// The same where rows are long enough to make the search worth while, and are whole nodes; otherwise 1.
+template <class T>
+int find_node_size(const Matrix<T>& A) {
+    const int found = A.nonzeros() >= 8 * A.rows().size() ? find_block_size(A) : 1;
+    return A.rows().size() % found == 0 ? found : 1;
+}
+
 }  // namespace halosolve

@@ -70,6 +70,7 @@ int block_size_of(const Partition& rows, const PatternView& local, const Pattern
 
 template <class T>
 int find_block_size(const Matrix<T>& A) {
+    if (A.nonzeros() == 0) return 1;
     return block_size_of(A.rows(), A.local().view(), A.halo().view(), A.halo_rows().list.data());
 }
 

@@ -121,7 +121,7 @@ Elimination<T>::Elimination(const Matrix<T>& A, const Indices& fixed_rows, int b
                      CountCoupledBefore{fixed.view(), coupled.view(), assembly.offsets.data(), n, offsets.data()});
         if (bare.found())
             bad_input("row {} cannot be eliminated, since it stores no diagonal entry",
-                      rows.first() + bare.index + base);
+                      rows.index(static_cast<Index>(bare.index)) + base);
         columns = compact<GlobalIndex>(stream, entries, coupled, ElementOf<GlobalIndex>{A.unpack().columns.data()});
         taken_ = Buffer<T>::zeros(stream, coupled.size);
         pattern_ = std::make_shared<Pattern>(Pattern{std::move(fixed), std::move(coupled)});

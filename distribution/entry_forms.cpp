@@ -31,6 +31,8 @@ void check_convention(const Partition& rows, const Partition& columns, const Giv
         return;
     }
     if (given.form == Form::elements) bad_input("element matrices are given whole, not as a triangle");
+    if (convention.hermitian && !rows.in_order())
+        bad_input("a Hermitian triangle needs a partition into runs; give both");
     if (rows != columns) bad_input("a triangle needs a square matrix, with its columns spread like its rows");
 }
 

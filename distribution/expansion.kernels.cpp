@@ -65,19 +65,14 @@ struct WriteTriplet : Positions {
 
 struct ListRows {
     const Offset* offsets;
-    GlobalIndex first;
+    const GlobalIndex* owned;
+    int block;
     GlobalIndex* rows;
 
     HALOSOLVE_HD void operator()(Offset row) const {
         const Offset begin = offsets[row];
-        warp::sum(offsets[row + 1] - begin, [&](Offset k) { rows[begin + k] = first + row; });
+        warp::sum(offsets[row + 1] - begin, [&](Offset k) { rows[begin + k] = owned[row * block] / block; });
     }
-};
-
-struct FindOutside {
-    const GlobalIndex* indices;
-    GlobalIndex least, limit;
-    HALOSOLVE_HD First operator()(Offset i) const { return First::where(indices[i] < least || indices[i] >= limit, i); }
 };
 
 struct FindWrongSide {
@@ -102,8 +97,9 @@ public:
         } else {
             const Buffer<Offset> offsets = read_offsets(rows, given.major, indices_.size(), given.block);
             rows_ = Buffer<GlobalIndex>(stream_, indices_.size());
+            const Buffer<GlobalIndex> owned = rows.indices();
             for_each_warp(stream_, offsets.size() - 1,
-                          ListRows{offsets.data(), rows.first() / given.block, rows_.data()});
+                          ListRows{offsets.data(), owned.data(), given.block, rows_.data()});
         }
         check_blocks(rows.size() / given.block, columns.size() / given.block);
     }

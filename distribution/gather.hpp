@@ -1,4 +1,4 @@
-// Moves rows, and vectors spread like them, to the host of one rank and back.
+// Moves rows to the host of one rank.
 #pragma once
 
 #include <numeric>
@@ -6,32 +6,9 @@
 
 #include <halosolve/distribution/entries.hpp>
 #include <halosolve/distribution/partition.hpp>
-#include <halosolve/halo/route.hpp>
+#include <halosolve/halo/gather.hpp>
 
 namespace halosolve {
-
-// The plan for an array of which each rank has a run. Everything but whole_size() is collective.
-class Gather {
-public:
-    Gather(const Communicator& communicator, Offset count, int root)
-        : inward_(communicator, count > 0 ? std::vector<Neighbor>{{root, count}} : std::vector<Neighbor>{}),
-          outward_(inward_.reversed()) {}
-
-    // 0 on every rank but the root.
-    Offset whole_size() const { return inward_.received(); }
-
-    template <class T>
-    void collect(const T* run, T* whole) const {
-        inward_.move(run, whole);
-    }
-    template <class T>
-    void spread(const T* whole, T* run) const {
-        outward_.move(whole, run);
-    }
-
-private:
-    Route inward_, outward_;
-};
 
 // All ranks' rows on the root, and none elsewhere. The plans are those of the rows and of their entries.
 template <class T>

@@ -6,6 +6,7 @@
 #include <halosolve/distribution/context.hpp>
 #include <halosolve/distribution/entries.hpp>
 #include <halosolve/kernels/primitives.hpp>
+#include <halosolve/kernels/sums.hpp>
 
 namespace halosolve {
 
@@ -19,6 +20,12 @@ struct IndexReader {
             width == 4 ? static_cast<const std::int32_t*>(data)[i] : static_cast<const std::int64_t*>(data)[i];
         return greater<GlobalIndex>(given, -1) - base;  // the lowest integer would wrap
     }
+};
+
+struct FindOutside {
+    const GlobalIndex* indices;
+    GlobalIndex least, limit;
+    HALOSOLVE_HD First operator()(Offset i) const { return First::where(indices[i] < least || indices[i] >= limit, i); }
 };
 
 // The stream whose kernels can read the array where it lies.

@@ -22,7 +22,11 @@ struct DeviceRows {
     Buffer<T> values;
 };
 
+// How columns are numbered; see partition.hpp.
+enum class Columns { indices, positions };
+
 struct Assembly;
+struct RawRows;
 
 // All of a matrix but its values, which matrices of any scalar type can share.
 struct MatrixPattern {
@@ -51,6 +55,8 @@ public:
     Matrix(const Partition& rows, const BlockCsrRows<T>& entries) : Matrix(rows, rows, entries) {}
     Matrix(const Partition& rows, const CsrRows<T>& entries) : Matrix(rows, rows, entries) {}
     Matrix(const Partition& rows, const Triplets<T>& entries) : Matrix(rows, rows, entries) {}
+    // From assembly's own form; see assembly.hpp.
+    Matrix(const Partition& rows, const Partition& columns, RawRows&& raw, Values<T> values);
     // With undefined values, until update_values() or change_values(). This one does not communicate.
     explicit Matrix(const MatrixPattern& pattern);
 
@@ -84,14 +90,16 @@ public:
     const LocalMatrix<T>& local() const;
     const LocalMatrix<T>& halo() const;
     const RowSet& halo_rows() const;              // the local row that each row of halo() belongs to
-    ConstView<GlobalIndex> halo_columns() const;  // the global column that each column of halo() stands for
+    ConstView<GlobalIndex> halo_columns() const;  // the position that each column of halo() stands for
     HaloExchange<T>& exchange() const;
     // What transposed products keep between calls; null before the first. Reset it on every rank to free its memory.
     std::shared_ptr<TransposedParts<T>>& transposed_parts() const;
 
-    // This rank's rows, with ascending and distinct columns.
-    DeviceRows<T> unpack() const;
-    HostRows<T> to_host() const;
+    // This rank's rows, with distinct columns whose positions ascend.
+    DeviceRows<T> unpack(Columns numbering = Columns::indices) const;
+    HostRows<T> to_host(Columns numbering = Columns::indices) const;
+    ConstView<Offset> row_offsets() const;
+    void copy_columns(Columns numbering, GlobalIndex* columns) const;
     // Queues values[places[e]] <- entry e of those rows, with no allocation. Null `places` stands for e, and the place
     // `nowhere` skips an entry.
     void copy_values(const Origin* places, T* values) const;

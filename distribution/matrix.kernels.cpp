@@ -44,12 +44,12 @@ struct TakeValues {
     }
 };
 
-// With halo_columns for the halo part; the local part's columns count from first_column. Null `columns` are not
-// wanted; for `places`, see copy_values().
+// Columns are looked up in `table`, or without one count from first_column. Null `columns` or `values` are not wanted;
+// for `places`, see copy_values().
 template <class T>
 struct UnpackEntry {
     EntryFinder find;
-    const GlobalIndex* halo_columns;
+    const GlobalIndex* table;
     GlobalIndex first_column;
     GlobalIndex* columns;
     const Origin* places;
@@ -57,7 +57,8 @@ struct UnpackEntry {
 
     HALOSOLVE_HD void operator()(Index row, Index k, Index column, const T& value) const {
         const Offset e = find(row, k);
-        if (columns) columns[e] = halo_columns ? halo_columns[column] : first_column + column;
+        if (columns) columns[e] = table ? table[column] : first_column + column;
+        if (!values) return;
         if (!places)
             values[e] = value;
         else if (places[e] != nowhere)
@@ -101,6 +102,7 @@ struct Matrix<T>::Parts {
     static std::unique_ptr<Parts> make(const Partition& rows, const Partition& columns, Form form, int block,
                                        const Indices& major, const Indices& minor, const Entries& entries,
                                        Format format) {
+        const Activity activity(rows.context().communicator(), "assembly");
         const GivenPattern given{form, block, major, minor, entries.values.size(), entries.convention};
         return make(rows, columns, raw_rows(rows, columns, given), entries.values, format);
     }
@@ -123,15 +125,18 @@ struct Matrix<T>::Parts {
         for_each_piece(rows.context().stream(), values, given, sizeof(T), staging, take_piece);
     }
 
-    void unpack(GlobalIndex* indices, const Origin* places, T* values) const {
+    void unpack(Columns numbering, GlobalIndex* indices, const Origin* places, T* values) const {
+        const bool translated = indices && numbering == Columns::indices && !columns.in_order();
+        const Buffer<GlobalIndex> owned = translated ? columns.indices() : Buffer<GlobalIndex>();
+        const GlobalIndex* others = (translated ? assembly.halo_indices : assembly.halo_columns).data();
         for_each_entry(local.view(),
-                       UnpackEntry<T>{assembly.local_finder(), nullptr, columns.first(), indices, places, values});
-        for_each_entry(halo.view(), UnpackEntry<T>{assembly.halo_finder(), assembly.halo_columns.data(), 0, indices,
-                                                   places, values});
+                       UnpackEntry<T>{assembly.local_finder(), owned.data(), columns.first(), indices, places, values});
+        for_each_entry(halo.view(), UnpackEntry<T>{assembly.halo_finder(), others, 0, indices, places, values});
     }
 
     void set_values(Values<T> values) {
         const Context& context = rows.context();
+        const Activity activity(context.communicator(), "new values");
         context.communicator().agree([&] {
             if (values.size() != given) bad_input("{} values were given for {} entries", values.size(), given);
             if (assembly.migration && !migrating) migrating.emplace(context, *assembly.migration);
@@ -177,6 +182,10 @@ Matrix<T>::Matrix(const Partition& rows, const Partition& columns, const BlockCs
 template <class T>
 Matrix<T>::Matrix(const Partition& rows, const Elements<T>& entries, Format format)
     : parts_(Parts::make(rows, rows, Form::elements, entries.size, {}, entries.indices, entries, format)) {}
+
+template <class T>
+Matrix<T>::Matrix(const Partition& rows, const Partition& columns, RawRows&& raw, Values<T> values)
+    : parts_(Parts::make(rows, columns, std::move(raw), values, Format::automatic)) {}
 
 template <class T>
 void Matrix<T>::eliminate(const Indices& fixed_rows, int base) {
@@ -244,6 +253,7 @@ template <class T> const LocalMatrix<T>& Matrix<T>::local() const { return parts
 template <class T> const LocalMatrix<T>& Matrix<T>::halo() const { return parts_->halo; }
 template <class T> const RowSet& Matrix<T>::halo_rows() const { return parts_->assembly.halo_rows; }
 template <class T> ConstView<GlobalIndex> Matrix<T>::halo_columns() const { return parts_->assembly.halo_columns; }
+template <class T> ConstView<Offset> Matrix<T>::row_offsets() const { return parts_->assembly.offsets; }
 template <class T> HaloExchange<T>& Matrix<T>::exchange() const { return parts_->exchange; }
 template <class T> std::shared_ptr<TransposedParts<T>>& Matrix<T>::transposed_parts() const {
     return parts_->transposed;
@@ -251,21 +261,26 @@ template <class T> std::shared_ptr<TransposedParts<T>>& Matrix<T>::transposed_pa
 // clang-format on
 
 template <class T>
-DeviceRows<T> Matrix<T>::unpack() const {
+DeviceRows<T> Matrix<T>::unpack(Columns numbering) const {
     const Offset entries = local().entries() + halo().entries();
     DeviceRows<T> mine{parts_->assembly.offsets, {context().stream(), entries}, {context().stream(), entries}};
-    parts_->unpack(mine.columns.data(), nullptr, mine.values.data());
+    parts_->unpack(numbering, mine.columns.data(), nullptr, mine.values.data());
     return mine;
 }
 
 template <class T>
 void Matrix<T>::copy_values(const Origin* places, T* values) const {
-    parts_->unpack(nullptr, places, values);
+    parts_->unpack(Columns::positions, nullptr, places, values);
 }
 
 template <class T>
-HostRows<T> Matrix<T>::to_host() const {
-    const DeviceRows<T> mine = unpack();
+void Matrix<T>::copy_columns(Columns numbering, GlobalIndex* columns) const {
+    parts_->unpack(numbering, columns, nullptr, nullptr);
+}
+
+template <class T>
+HostRows<T> Matrix<T>::to_host(Columns numbering) const {
+    const DeviceRows<T> mine = unpack(numbering);
     return {mine.offsets.to_host(), mine.columns.to_host(), mine.values.to_host()};
 }
 

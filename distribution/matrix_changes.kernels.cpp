@@ -14,7 +14,7 @@ struct AppendDiagonal {
     const GlobalIndex* columns;
     const T* values;
     Offset rows;
-    GlobalIndex first_row;
+    const GlobalIndex* row_indices;
     T s;
     Offset* new_offsets;
     GlobalIndex* new_columns;
@@ -26,7 +26,7 @@ struct AppendDiagonal {
         if (row == rows) return;
         const Offset length = offsets[row + 1] - begin;
         warp::sum(length + 1, [&](Offset k) {
-            new_columns[to + k] = k < length ? columns[begin + k] : first_row + row;
+            new_columns[to + k] = k < length ? columns[begin + k] : row_indices[row];
             new_values[to + k] = k < length ? values[begin + k] : s;
         });
     }
@@ -74,7 +74,7 @@ void shift(Matrix<T>& A, As<T> s) {
         const Index missing = find_diagonal(A.local().view()).missing;
         if (missing < 0) return;
         bad_input("row {} stores no diagonal entry to shift in place; shifted() makes a new matrix that has them all",
-                  A.rows().first() + missing);
+                  A.rows().index(missing));
     });
     A.change_values(
         [&](const SparseView<T>& local, const SparseView<T>& /*halo*/) { EntryKernels<T>::shift(local, s); });
@@ -90,12 +90,13 @@ Matrix<T> shifted(const Matrix<T>& A, As<T> s, Format format) {
     Buffer<T> values;
     A.context().communicator().agree([&] {
         const DeviceRows<T> old = A.unpack();
+        const Buffer<GlobalIndex> diagonal = A.rows().indices();
         offsets = Buffer<Offset>(stream, rows + 1);
         columns = Buffer<GlobalIndex>(stream, old.columns.size() + rows);
         values = Buffer<T>(stream, columns.size());
         for_each_warp(stream, rows + 1,
                       AppendDiagonal<T>{old.offsets.data(), old.columns.data(), old.values.data(), rows,
-                                        A.rows().first(), s, offsets.data(), columns.data(), values.data()});
+                                        diagonal.data(), s, offsets.data(), columns.data(), values.data()});
     });
     return Matrix<T>(A.rows(), A.columns(), CsrRows<T>{offsets, columns, values}, format);
 }

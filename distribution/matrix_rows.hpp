@@ -12,7 +12,7 @@ namespace halosolve::inline HALOSOLVE_LAUNCHERS {
 template <class T, class Step>
 auto multiply_rows(const Matrix<T>& A, const Vector<T>& x, const Step& step) {
     using Sum = SumOf<LocalStep<Step>, Index, T>;
-    const bool has_halo = A.halo().rows() > 0;
+    const bool has_halo = is_nothing<Sum> ? A.halo().rows() > 0 : A.context().ranks() > 1;
     return sum_launches<Sum>(x.stream(), &A.rows().team(), step, has_halo ? 2 : 1, [&](Sum* mailbox) {
         A.exchange().start(x);
         queue_product(A.local().view(), x.data(), LocalStep<Step>{step, A.halo_rows().view()}, mailbox);

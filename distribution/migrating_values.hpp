@@ -18,6 +18,7 @@ private:
     Context context_;
     const std::vector<Origin>& leaving_;
     Buffer<Origin> leaving_on_gpu_;
+    std::vector<T> picked_on_host_;  // on their way from the host's array to a GPU
     Shipment<T> shipment_;
 };
 

@@ -8,16 +8,21 @@ namespace halosolve {
 template <class T>
 MigratingValues<T>::MigratingValues(Context context, const Migration& migration)
     : context_(std::move(context)), leaving_(migration.leaving), shipment_(context_.stream(), migration.route) {
-    if (context_.stream().on_gpu() && !leaving_.empty()) leaving_on_gpu_ = Buffer<Origin>(context_.stream(), leaving_);
+    if (!context_.stream().on_gpu() || leaving_.empty()) return;
+    leaving_on_gpu_ = Buffer<Origin>(context_.stream(), leaving_);
+    picked_on_host_.resize(leaving_.size());
 }
 
 template <class T>
 const T* MigratingValues<T>::move(const T* given) {
-    if (!leaving_.empty()) {
-        // Both devices can write the outgoing array.
-        const Stream& home = home_of(context_, given);
-        const Origin* positions = home.on_gpu() ? leaving_on_gpu_.data() : leaving_.data();
-        for_each(home, std::ssize(leaving_), Pick<T>{given, positions, shipment_.outgoing().data()});
+    const Stream& stream = context_.stream();
+    const View<T> outgoing = shipment_.outgoing();
+    if (leaving_.empty() || stream.holds(given)) {
+        const Origin* positions = stream.on_gpu() ? leaving_on_gpu_.data() : leaving_.data();
+        for_each(stream, outgoing.size(), Pick<T>{given, positions, outgoing.data()});
+    } else {
+        for_each(context_.host(), outgoing.size(), Pick<T>{given, leaving_.data(), picked_on_host_.data()});
+        outgoing.upload(picked_on_host_);
     }
     shipment_.start();
     return shipment_.finish().data();

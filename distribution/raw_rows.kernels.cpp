@@ -22,6 +22,21 @@ struct Ownership {
     HALOSOLVE_HD Index count() const { return static_cast<Index>(last - first); }
 };
 
+// The caller's indices as positions. `kept` holds them, where they differ.
+Indices as_positions(const Partition& partition, const Indices& given, const char* kind, Buffer<GlobalIndex>& kept) {
+    if (partition.in_order()) return given;
+    const Stream& stream = partition.context().stream();
+    partition.context().communicator().agree([&] {
+        kept = read_indices(stream, given);
+        const First bad = for_each(stream, kept.size(), FindOutside{kept.data(), 0, partition.size()});
+        if (!bad.found()) return;
+        bad_input("entry {} is in {} {}, but the matrix has {} {}s, numbered from {}", bad.index + given.base(), kind,
+                  index_at(stream, {&given, 1}, bad.index), partition.size(), kind, given.base());
+    });
+    partition.to_positions(kept);
+    return kept;
+}
+
 // ---- Columns
 
 struct IsHaloColumn {
@@ -46,9 +61,7 @@ void unite(Buffer<GlobalIndex>& known, Buffer<GlobalIndex> more) {
     stream.copy(all.data() + known.size(), more.data(), more.bytes());
     known = {};
     more = {};
-    sort(all);
-    known = compact<GlobalIndex>(stream, all.size(), select(stream, all.size(), StartsRun{all.data()}),
-                                 ElementOf<GlobalIndex>{all.data()});
+    known = distinct(std::move(all));
 }
 
 // It takes a bounded share of the entries at a time, since all of them may lie in the halo.
@@ -248,6 +261,14 @@ void group_by_row(RawRows& raw, Buffer<Index> row, Index rows) {
 
 }  // namespace
 
+Buffer<GlobalIndex> distinct(Buffer<GlobalIndex> all) {
+    const Stream stream = all.stream();
+    if (all.empty()) return all;
+    sort(all);
+    return compact<GlobalIndex>(stream, all.size(), select(stream, all.size(), StartsRun{all.data()}),
+                                ElementOf<GlobalIndex>{all.data()});
+}
+
 Buffer<GlobalIndex> read_indices(const Stream& stream, const Indices& given) {
     Buffer<GlobalIndex> copy(stream, given.size());
     for_each_piece(stream, {&given, 1}, [&](IndexReader piece, Offset first, Offset count) {
@@ -268,8 +289,9 @@ Buffer<Offset> read_offsets(const Partition& rows, const Indices& given, Offset 
     const auto at = [&](Offset i) { return index_at(stream, {&given, 1}, i); };
     if (at(0) != given.base()) bad_input("the row offsets start at {}, not at {}", at(0), given.base());
     if (bad.index == n) bad_input("the row offsets end at {}, but {} entries were given", at(n), entries);
-    bad_input("the offsets of {} {} go back, from {} to {}", row, rows.first() / block + bad.index + given.base(),
-              at(bad.index), at(bad.index + 1));
+    bad_input("the offsets of {} {} go back, from {} to {}", row,
+              rows.index(static_cast<Index>(bad.index * block)) / block + given.base(), at(bad.index),
+              at(bad.index + 1));
 }
 
 template <class T>
@@ -283,23 +305,28 @@ std::vector<T> pick_to_host(const Context& context, const T* array, const std::v
 }
 
 RawRows raw_rows_from_csr(const Partition& rows, const Partition& columns, const Indices& offsets,
-                          const Indices& indices) {
+                          const Indices& given) {
+    Buffer<GlobalIndex> kept;
+    const Indices indices = as_positions(columns, given, "column", kept);
     const Offset values = indices.size();
     return rows.context().communicator().agree([&] {
         RawRows raw;
         raw.offsets = read_offsets(rows, offsets, values);
         raw.columns = encode_columns(columns, {&indices, 1}, values, nullptr, 0, [&](Offset e) {
             const std::vector<Offset> starts = raw.offsets.to_host();
-            return rows.first() + (std::upper_bound(starts.begin(), starts.end(), e) - starts.begin()) - 1 +
-                   indices.base();
+            const auto row = std::upper_bound(starts.begin(), starts.end(), e) - starts.begin() - 1;
+            return rows.index(static_cast<Index>(row)) + indices.base();
         });
         return raw;
     });
 }
 
-RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, const Indices& row_indices,
-                               const Indices& indices) {
+RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, const Indices& given_rows,
+                               const Indices& given_columns) {
     const Context& context = rows.context();
+    Buffer<GlobalIndex> kept_rows, kept_columns;
+    const Indices row_indices = as_positions(rows, given_rows, "row", kept_rows);
+    const Indices indices = as_positions(columns, given_columns, "column", kept_columns);
     const Offset values = indices.size();
     std::vector<Neighbor> owners;
     std::vector<Origin> leaving = context.communicator().agree([&] {

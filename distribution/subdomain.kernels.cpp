@@ -101,7 +101,7 @@ Subdomain<T>::Subdomain(const Matrix<T>& A, int overlap, Coordinates& pattern) :
     const bool overlaps = overlap > 0 && context.ranks() > 1;
     DeviceRows<T> own = context.communicator().agree([&] {
         if (overlaps) others_ = A.halo_columns().to_host();
-        return A.unpack();
+        return A.unpack(Columns::positions);
     });
     const GlobalPattern mine{own.offsets, own.columns};
     std::optional<RowExchange> exchange;
@@ -118,13 +118,18 @@ Subdomain<T>::Subdomain(const Matrix<T>& A, int overlap, Coordinates& pattern) :
                                  {context.stream(), pattern.size},
                                  {context.stream(), pattern.size}});
     });
+    if (!overlaps || A.rows().in_order()) return;
+    Buffer<GlobalIndex> indices =
+        context.communicator().agree([&] { return Buffer<GlobalIndex>(context.stream(), others_); });
+    A.rows().to_indices(indices);
+    indices.download(others_);  // from now on only messages need them
 }
 
 template <class T>
 GlobalIndex Subdomain<T>::global_row(Index row) const {
     const Index owned = A_.rows().local_size();
     if (row < below_) return others_[row];
-    return row < below_ + owned ? A_.rows().first() + row - below_ : others_[row - owned];
+    return row < below_ + owned ? A_.rows().index(row - below_) : others_[row - owned];
 }
 
 template <class T>

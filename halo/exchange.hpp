@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include <halosolve/halo/route.hpp>
+#include <halosolve/halo/shipment.hpp>
 #include <halosolve/kernels/primitives.hpp>
 
 namespace halosolve {
@@ -23,28 +23,6 @@ public:
 private:
     Route route_;
     Buffer<Index> boundary_;
-};
-
-// Carries what kernels have written along a route, through host memory, so any MPI will do. Every rank calls start()
-// and then finish().
-template <class T>
-class Shipment {
-public:
-    Shipment(const Stream& stream, Route route);
-
-    View<T> outgoing() { return outgoing_; }
-    // Follows the kernels that fill outgoing(). Kernels queued next run while it travels.
-    void start();
-    // Moves the values and returns what arrived, which kernels queued from now on can read until the next start().
-    const ConstView<T>& finish();
-
-private:
-    bool idle() const { return outgoing_.empty() && arrived_.empty(); }
-
-    Route route_;
-    Buffer<T> outgoing_, incoming_, arrived_;  // the CPU receives straight into arrived_
-    Event packed_;
-    Transfer transfer_;
 };
 
 // From the owners to the halos.

@@ -57,35 +57,6 @@ HaloPlan::HaloPlan(const Communicator& communicator, const Stream& stream, std::
 }
 
 template <class T>
-Shipment<T>::Shipment(const Stream& stream, Route route)
-    : route_(std::move(route)),
-      outgoing_(stream, route_.sent(), Memory::staging),
-      incoming_(stream, stream.on_gpu() ? route_.received() : 0, Memory::staging),
-      arrived_(stream, route_.received()),
-      packed_(stream) {}
-
-template <class T>
-void Shipment<T>::start() {
-    if (idle()) return;
-    packed_.record();
-    if (!arrived_.stream().on_gpu()) route_.start(outgoing_.data(), arrived_.data(), transfer_);
-}
-
-template <class T>
-const ConstView<T>& Shipment<T>::finish() {
-    if (idle()) return arrived_;
-    const Stream& stream = arrived_.stream();
-    if (stream.on_gpu()) {
-        // Once the values are packed, the kernels that read the previous arrivals have ended too.
-        packed_.wait();
-        route_.start(outgoing_.data(), incoming_.data(), transfer_);
-    }
-    transfer_.wait();
-    stream.copy_beside(arrived_.data(), incoming_.data(), incoming_.bytes());
-    return arrived_;
-}
-
-template <class T>
 HaloExchange<T>::HaloExchange(std::shared_ptr<const HaloPlan> plan, int width)
     : plan_(std::move(plan)), width_(width), shipment_(plan_->boundary().stream(), plan_->route().widened(width)) {}
 
@@ -114,13 +85,10 @@ void ReverseExchange<T>::finish(const View<T>& owned) {
 }
 
 #define INSTANTIATE(T)              \
-    template class Shipment<T>;     \
     template class HaloExchange<T>; \
     template class ReverseExchange<T>;
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
-template class Shipment<Index>;
-template class Shipment<GlobalIndex>;
 template class HaloExchange<Index>;
-template class HaloExchange<GlobalIndex>;
+INSTANTIATE(GlobalIndex)
 
 }  // namespace halosolve

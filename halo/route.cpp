@@ -2,29 +2,49 @@
 #include <utility>
 
 #include <halosolve/halo/route.hpp>
+#include <halosolve/kernels/signals.hpp>
 
 namespace halosolve {
 namespace {
 
 constexpr int data_tag = 2;  // 0 and 1 announce counts
 
-// Calls post(rank, first byte, bytes) for each message. MPI counts in int, so a long share travels as several.
-template <class Post>
-void for_each_message(const std::vector<Neighbor>& neighbors, Offset item_bytes, Post post) {
-    constexpr Offset longest = Offset{1} << 30;
+}  // namespace
+
+std::vector<Leg> legs_of(const std::vector<Neighbor>& neighbors, Offset item_bytes) {
+    std::vector<Leg> legs;
     Offset at = 0;
     for (const Neighbor& neighbor : neighbors) {
-        const Offset end = at + neighbor.count * item_bytes;
-        for (; at < end; at = std::min(end, at + longest)) {
-            post(neighbor.rank, at, static_cast<int>(std::min(longest, end - at)));
-        }
+        if (neighbor.count > 0) legs.push_back({neighbor.rank, at, neighbor.count * item_bytes});
+        at += neighbor.count * item_bytes;
+    }
+    return legs;
+}
+
+void Transfer::receive(int rank, void* data, Offset bytes) {
+    for (Offset at = 0; at < bytes; at += longest) {
+        MPI_Irecv(static_cast<char*>(data) + at, static_cast<int>(std::min(longest, bytes - at)), MPI_BYTE, rank,
+                  data_tag, communicator_.native(), &requests_.emplace_back());
     }
 }
 
-}  // namespace
+void Transfer::send(int rank, const void* data, Offset bytes) {
+    for (Offset at = 0; at < bytes; at += longest) {
+        MPI_Isend(static_cast<const char*>(data) + at, static_cast<int>(std::min(longest, bytes - at)), MPI_BYTE, rank,
+                  data_tag, communicator_.native(), &requests_.emplace_back());
+    }
+}
 
-void Transfer::wait() {
-    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+void Transfer::wait(const std::function<void(std::size_t)>& done) {
+    ended_.resize(requests_.size());
+    communicator_.wait_until([&] {
+        int count = MPI_UNDEFINED;
+        if (!requests_.empty())
+            MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, ended_.data(),
+                         MPI_STATUSES_IGNORE);
+        for (int k = 0; done && k < count; ++k) done(ended_[k]);
+        return count == MPI_UNDEFINED;
+    });
     requests_.clear();
 }
 
@@ -43,7 +63,9 @@ Route::Route(Communicator communicator, std::vector<Neighbor> targets)
         MPI_Issend(&targets_[i].count, 1, MPI_INT64_T, targets_[i].rank, tag, comm, &sends[i]);
     }
     MPI_Request barrier = MPI_REQUEST_NULL;
-    for (int sent = 0, finished = 0; !finished;) {
+    int sent = 0, finished = 0;
+    const std::int64_t start = nanoseconds_now();
+    communicator_.wait_until([&] {
         int waiting = 0;
         MPI_Status status;
         MPI_Iprobe(MPI_ANY_SOURCE, tag, comm, &waiting, &status);
@@ -56,7 +78,10 @@ Route::Route(Communicator communicator, std::vector<Neighbor> targets)
             MPI_Testall(static_cast<int>(sends.size()), sends.data(), &sent, MPI_STATUSES_IGNORE);
             if (sent) MPI_Ibarrier(comm, &barrier);
         }
-    }
+        return finished != 0;
+    });
+    Traffic& traffic = communicator_.traffic();
+    traffic = traffic + Traffic{0, nanoseconds_now() - start, std::ssize(targets_), 8 * std::ssize(targets_), 1};
     std::sort(sources_.begin(), sources_.end(), [](Neighbor a, Neighbor b) { return a.rank < b.rank; });
 }
 
@@ -79,16 +104,16 @@ Offset Route::total(const std::vector<Neighbor>& neighbors) {
     return count;
 }
 
-void Route::start(const void* outgoing, void* incoming, Offset item_bytes, Transfer& transfer) const {
-    MPI_Comm comm = communicator_.native();
-    for_each_message(sources_, item_bytes, [&](int rank, Offset at, int bytes) {
-        MPI_Irecv(static_cast<char*>(incoming) + at, bytes, MPI_BYTE, rank, data_tag, comm,
-                  &transfer.requests_.emplace_back());
-    });
-    for_each_message(targets_, item_bytes, [&](int rank, Offset at, int bytes) {
-        MPI_Isend(static_cast<const char*>(outgoing) + at, bytes, MPI_BYTE, rank, data_tag, comm,
-                  &transfer.requests_.emplace_back());
-    });
+void Route::move(const void* outgoing, void* incoming, Offset item_bytes) const {
+    const std::int64_t start = nanoseconds_now();
+    Transfer transfer(communicator_);
+    for (const Leg& leg : legs_of(sources_, item_bytes))
+        transfer.receive(leg.rank, static_cast<char*>(incoming) + leg.at, leg.bytes);
+    for (const Leg& leg : legs_of(targets_, item_bytes))
+        transfer.send(leg.rank, static_cast<const char*>(outgoing) + leg.at, leg.bytes);
+    transfer.wait();
+    Traffic& traffic = communicator_.traffic();
+    traffic = traffic + Traffic{nanoseconds_now() - start, 0, std::ssize(targets_), sent() * item_bytes};
 }
 
 }  // namespace halosolve

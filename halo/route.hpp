@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <halosolve/halo/carrier.hpp>
 #include <halosolve/halo/communicator.hpp>
 
 namespace halosolve {
@@ -12,14 +13,25 @@ struct Neighbor {
     Offset count;
 };
 
-// Messages on their way.
+// Where each neighbour's items lie in an array that has them in order.
+std::vector<Leg> legs_of(const std::vector<Neighbor>& neighbors, Offset item_bytes);
+
+// MPI's messages on their way.
 class Transfer {
 public:
-    void wait();
+    static constexpr Offset longest = Offset{1} << 30;  // MPI counts in int, so more travels as several
+
+    explicit Transfer(Communicator communicator) : communicator_(std::move(communicator)) {}
+
+    void receive(int rank, void* data, Offset bytes);
+    void send(int rank, const void* data, Offset bytes);
+    // Waits for them all, and calls done(k) as the k-th ends.
+    void wait(const std::function<void(std::size_t)>& done = {});
 
 private:
-    friend class Route;
+    Communicator communicator_;
     std::vector<MPI_Request> requests_;
+    std::vector<int> ended_;
 };
 
 class Route {
@@ -32,27 +44,21 @@ public:
     // The same route, with `width` items for each one.
     Route widened(int width) const;
 
+    const Communicator& communicator() const { return communicator_; }
     const std::vector<Neighbor>& targets() const { return targets_; }
     const std::vector<Neighbor>& sources() const { return sources_; }  // ascending
     Offset sent() const { return total(targets_); }
     Offset received() const { return total(sources_); }
 
-    // Starts to move items between host arrays, which are grouped by rank in the order of targets() and sources().
-    template <class T>
-    void start(const T* outgoing, T* incoming, Transfer& transfer) const {
-        start(outgoing, incoming, sizeof(T), transfer);
-    }
-    // The same, and waits.
+    // Moves items between host arrays, which are grouped by rank in the order of targets() and sources().
     template <class T>
     void move(const T* outgoing, T* incoming) const {
-        Transfer transfer;
-        start(outgoing, incoming, transfer);
-        transfer.wait();
+        move(outgoing, incoming, sizeof(T));
     }
 
 private:
     static Offset total(const std::vector<Neighbor>& neighbors);
-    void start(const void* outgoing, void* incoming, Offset item_bytes, Transfer& transfer) const;
+    void move(const void* outgoing, void* incoming, Offset item_bytes) const;
 
     Communicator communicator_;
     std::vector<Neighbor> targets_, sources_;

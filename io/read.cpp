@@ -1,3 +1,4 @@
+#include <halosolve/distribution/redistribution.hpp>
 #include <halosolve/io/format.hpp>
 #include <halosolve/io/read.hpp>
 #include <halosolve/storage/scalar.hpp>
@@ -118,11 +119,14 @@ MatrixEntries<T> read_entries(const Context& context, const FileObject& object) 
 
 template <class T>
 MatrixEntries<T> read_entries(const Partition& rows, const Partition& columns, const FileObject& object) {
+    if (!rows.in_order())
+        bad_input_everywhere("{}: a matrix is read into runs of rows; redistribute it afterwards", object.label());
     return about(object.label(), [&] { return to_entries<T>(read_as<T>(object, rows), rows, columns); });
 }
 
 template <class T>
-Vector<T> read_vector(const Partition& partition, const FileObject& object) {
+Vector<T> read_vector(const Partition& partition, const FileObject& object) {  // NOLINT(misc-no-recursion)
+    if (!partition.in_order()) return redistributed(read_vector<T>(partition.runs(), object), partition);
     return about(object.label(), [&] {
         require_readable(object, partition.size());
         if (object.rows != 1 && object.columns != 1) {
@@ -154,15 +158,18 @@ std::vector<Vector<T>> read_columns(const Partition& partition, const FileObject
         table.options.triangle = Triangle::as_is;
         const io::HostArray<double> parts = dense_rows<T>(read_as<T>(table, rows), rows, object.columns);
         const std::span<const T> values = as_values<T>(parts);
-        return context.communicator().agree([&] {
-            std::vector<Vector<T>> columns;
+        std::vector<Vector<T>> columns;
+        context.communicator().agree([&] {
             std::vector<T> column(partition.local_size());
             for (GlobalIndex j = 0; j < width; ++j) {
                 for (Index i = 0; i < partition.local_size(); ++i) column[i] = values[i * width + j];
-                columns.emplace_back(partition, column);
+                columns.emplace_back(partition.runs(), column);
             }
-            return columns;
         });
+        if (!partition.in_order()) {
+            for (Vector<T>& column : columns) column = redistributed(column, partition);
+        }
+        return columns;
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <halosolve/distribution/redistribution.hpp>
 #include <halosolve/io/format.hpp>
 #include <halosolve/io/staged_file.hpp>
 #include <halosolve/io/write.hpp>
@@ -53,8 +54,8 @@ std::span<const double> as_parts(const std::vector<T>& values) {
 // `host` keeps the values.
 template <class T>
 io::Outgoing outgoing_vector(const char* name, const Vector<T>& x, std::vector<T>& host) {
-    host = x.partition().context().communicator().agree([&] { return x.to_host(); });
-    return {name, x.partition(), std::nullopt, is_complex<T>, {}, {}, as_parts(host), {}};
+    host = in_order_on_host(x);
+    return {name, x.partition().runs(), std::nullopt, is_complex<T>, {}, {}, as_parts(host), {}};
 }
 
 }  // namespace
@@ -64,9 +65,15 @@ void write_system(const fs::path& file, const Matrix<T>& A, const As<Vector<T>>*
     if ((b && b->partition().size() != A.rows().size()) || (x0 && x0->partition().size() != A.columns().size())) {
         bad_input_everywhere("{}: b or x0 does not have the matrix's size", file.string());
     }
-    const HostRows<T> rows = A.to_host();
-    std::vector<io::Outgoing> objects{
-        {"", A.rows(), A.columns().size(), is_complex<T>, rows.offsets, rows.columns, as_parts(rows.values), {}}};
+    const HostRows<T> rows = in_order_on_host(A);
+    std::vector<io::Outgoing> objects{{"",
+                                       A.rows().runs(),
+                                       A.columns().size(),
+                                       is_complex<T>,
+                                       rows.offsets,
+                                       rows.columns,
+                                       as_parts(rows.values),
+                                       {}}};
     std::vector<T> host_b, host_x0;
     if (b) objects.push_back(outgoing_vector("b", *b, host_b));
     if (x0) objects.push_back(outgoing_vector("x", *x0, host_x0));

@@ -57,10 +57,9 @@ auto reduce(const To& to, const F& f, const Operand<Lead>& lead, const Operand<R
         storing.place = to.place.data();
     }
     const auto queue = element_queue(Family::reduction, storing, lead, rest...);
-    const auto wait = [&] { return result_of<F>(sum_launches<Sum>(stream, team, f, 1, queue)); };
 
     if constexpr (std::is_same_v<To, Now>) {
-        return wait();
+        return result_of<F>(sum_launches<Sum>(stream, team, f, 1, queue));
     } else if constexpr (std::is_same_v<To, Later>) {
         const Mailbox mailbox(stream, sizeof(Sum));
         queue(mailbox.as<Sum>());
@@ -71,9 +70,7 @@ auto reduce(const To& to, const F& f, const Operand<Lead>& lead, const Operand<R
         });
     } else {
         static_assert(std::is_same_v<To, Into<R>>, "the place has another type than the result");
-        if (team == nullptr || team->ranks() == 1) return queue(nullptr);
-        const R result = wait();
-        to.place.upload({&result, 1});
+        sum_launches<Sum>(stream, team, storing, 1, queue);
     }
 }
 

@@ -130,8 +130,11 @@ struct FinishLoop {
     using Sum = Nothing;
     F f;
     Total total;
+    const Total* parts;
+    int count;
 
     HALOSOLVE_HD Nothing on_cpu(Offset /*first*/, Offset /*last*/) {
+        for (int k = 0; k < count; ++k) total = total + parts[k];
         f.finish(total);
         return {};
     }
@@ -140,14 +143,16 @@ struct FinishLoop {
 #endif
 };
 
-// Queues the functor's init() and finish(total).
+// Queues the functor's init() and finish(total + Σ parts), where the parts are on the device.
 template <class F, class Total>
-void finish_on_device(const Stream& stream, const F& f, const Total& total) {
-    launch(stream, {1, 1, 1, {}}, FinishLoop<F, Total>{f, total}, nullptr);
+void finish_on_device(const Stream& stream, const F& f, const Total& total, const Total* parts = nullptr,
+                      int count = 0) {
+    launch(stream, {1, 1, 1, {}}, FinishLoop<F, Total>{f, total, parts, count}, nullptr);
 }
 
 // Takes a launcher's sum where the functor wants it; see functor.hpp. queue(mailbox) queues `launches` loops, which
 // leave their totals in mailbox[0], mailbox[1] and so on. It is given null only on one rank, and must then queue one.
+// All ranks have the same number of launches.
 template <class Sum, class F, class Queue>
 auto sum_launches(const Stream& stream, const Team* team, const F& f, int launches, Queue queue) {
     if constexpr (is_nothing<Sum>) {
@@ -157,6 +162,12 @@ auto sum_launches(const Stream& stream, const Team* team, const F& f, int launch
         const bool alone = team == nullptr || team->ranks() == 1;
         if constexpr (Finishes<F, Sum>) {
             if (alone) return queue(static_cast<Sum*>(nullptr));
+            if (sizeof(Sum) % 4 == 0 && team->sums_on_device()) {
+                auto* mine = static_cast<Sum*>(stream.workspace().totals);
+                queue(mine);
+                const auto* all = static_cast<const Sum*>(team->gather_on_device(mine, launches * sizeof(Sum)));
+                return finish_on_device(stream, f, Sum{}, all, launches * team->ranks());
+            }
         }
         auto* mailbox = static_cast<Sum*>(stream.workspace().mailbox);
         queue(mailbox);

@@ -1,5 +1,6 @@
 #include <array>
 
+#include <halosolve/kernels/for_each.hpp>
 #include <halosolve/kernels/many_vector_loops.hpp>
 #include <halosolve/kernels/many_vectors.hpp>
 #include <halosolve/storage/fail.hpp>
@@ -76,6 +77,36 @@ void add_checked(Offset weights, Views<T> xs, View<T> y, Factor<T> factor, SetWe
     queue_multiples<T>(profile, factor, xs, 1, y, set_weights);
 }
 
+template <class W>
+struct AddRanks {
+    const W* all;
+    Offset count;
+    int ranks;
+    W* totals;
+
+    HALOSOLVE_HD void operator()(Offset k) const {
+        W total{};
+        for (int rank = 0; rank < ranks; ++rank) total += all[rank * count + k];
+        totals[k] = total;
+    }
+};
+
+template <class W>
+void sum_over_ranks(const Team* team, const View<W>& values) {
+    if (team == nullptr || team->ranks() == 1) return;
+    if (!team->sums_on_device()) {
+        std::vector<W> totals = values.to_host();
+        team->sum(totals.data(), static_cast<int>(totals.size()), SumType::of<W>());
+        return values.upload(totals);
+    }
+    constexpr Offset most = Workspace::mailbox_bytes / sizeof(W);
+    for (Offset first = 0; first < values.size(); first += most) {
+        const Offset count = lesser(most, values.size() - first);
+        const auto* all = static_cast<const W*>(team->gather_on_device(values.data() + first, count * sizeof(W)));
+        for_each(values.stream(), count, AddRanks<W>{all, count, team->ranks(), values.data() + first});
+    }
+}
+
 }  // namespace
 
 template <class T, class To>
@@ -92,8 +123,8 @@ Answer<To, std::vector<Wide<T>>, Wide<T>> dots(Views<T> xs, const ConstView<T>& 
         if (holds_place(y) || std::any_of(xs.begin(), xs.end(), holds_place)) {
             bad_input("the place for the dots overlaps a vector");
         }
-        if (team != nullptr && team->ranks() > 1) return to.place.upload(dots(xs, y));
         queue_dots<T, 1>({to.place.data()}, xs, {y});
+        sum_over_ranks(team, to.place);
     } else {
         const Mailbox mailbox(stream, count * sizeof(Wide<T>));
         queue_dots<T, 1>({mailbox.as<Wide<T>>()}, xs, {y});
@@ -118,10 +149,7 @@ void dots_with_two(Views<T> xs, const ConstView<T>& y, const ConstView<T>& z, Vi
     if (y.stride() != z.stride()) bad_input("y and z have different strides: {} and {}", y.stride(), z.stride());
     place.require_contiguous(y.stream(), 2 * std::ssize(xs), "the place for the dots");
     queue_dots<T, 2>({place.data()}, xs, {y, z});
-    if (y.team() == nullptr || y.team()->ranks() == 1) return;
-    std::vector<Wide<T>> totals = place.to_host();
-    y.team()->sum(totals.data(), static_cast<int>(totals.size()), SumType::of<Wide<T>>());
-    place.upload(totals);
+    sum_over_ranks(y.team(), place);
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <halosolve/distribution/block_size.hpp>
+#include <halosolve/distribution/redistribution.hpp>
 #include <halosolve/io/format.hpp>
 #include <halosolve/io/staged_file.hpp>
 #include <halosolve/replay/dump.hpp>
@@ -59,7 +60,8 @@ public:
     }
     template <class T>
     void add(const std::string& name, const Vector<T>& vector) {
-        add(name, vector.partition(), vector.to_host());
+        const std::vector<T> values = in_order_on_host(vector);
+        vector.partition().context().communicator().agree([&] { add(name, vector.partition().runs(), values); });
     }
 
     std::vector<io::Outgoing> objects;
@@ -74,22 +76,19 @@ template <class T>
 void write_dump(const std::filesystem::path& file, const FailedSolve<T>& solve) {
     const Context& context = solve.A.context();
     const std::string description = describe(solve);
-    HostRows<T> rows;
+    HostRows<T> rows = in_order_on_host(solve.A);
     Contents contents;
     context.communicator().agree([&] {
-        rows = solve.A.to_host();
-        io::Outgoing& A = contents.add("", solve.A.rows(), std::exchange(rows.values, {}));
+        io::Outgoing& A = contents.add("", solve.A.rows().runs(), std::exchange(rows.values, {}));
         A.columns = solve.A.columns().size();
         A.offsets = rows.offsets;
         A.indices = rows.columns;
         A.report = description;
-        contents.add("b", solve.b);
-        contents.add("x", solve.x0);
-        KeptExtras<T>::for_each_kind(solve.extras, solve.extras,
-                                     [&](const char* kind, const auto& vectors, const auto&) {
-                                         for (std::size_t k = 0; k < vectors.size(); ++k)
-                                             contents.add(dumped_vector_name(kind, k), vectors[k]);
-                                     });
+    });
+    contents.add("b", solve.b);
+    contents.add("x", solve.x0);
+    KeptExtras<T>::for_each_kind(solve.extras, solve.extras, [&](const char* kind, const auto& vectors, const auto&) {
+        for (std::size_t k = 0; k < vectors.size(); ++k) contents.add(dumped_vector_name(kind, k), vectors[k]);
     });
     about(file, [&] {
         io::StagedFile staged(context, file);

@@ -30,6 +30,7 @@ public:
 
         const bool scaled_in = recipe.precond == "jacobi" && (scaling.symmetric || scaling.columns);
         if (!M && recipe.precond != "none" && !scaled_in) {
+            const TraceRange range("preconditioner");
             const PreconditionerSetup<W> setup{*system_->map().matrix(), options_, traits_of(recipe.method).hermitian,
                                                analysis.hermitian && !scaling.rows, near_null_space};
             preconditioner_ = make_preconditioner<W>(recipe.precond, setup);

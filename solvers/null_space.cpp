@@ -39,22 +39,28 @@ double NullSpace<T>::orthonormalize(Vector<T>& v, const std::vector<Direction>& 
 }
 
 template <class T>
-auto NullSpace<T>::copy_basis(std::span<const Vector<T>* const> vectors, const char* name) const -> Basis {
-    const Communicator& communicator = rows_.context().communicator();
+void NullSpace<T>::check(const Partition& rows, std::span<const Vector<T>* const> vectors, const char* name) {
+    const Communicator& communicator = rows.context().communicator();
     const auto count = static_cast<double>(vectors.size());
     if (communicator.max(count) != -communicator.max(-count)) {
         bad_input_everywhere("the ranks were given different numbers of {}s", name);
     }
-    Basis basis;
     communicator.agree([&] {
-        for (const Vector<T>* v : vectors) {
-            if (!v) bad_input("{} {} is a null pointer", name, basis.given.size());
-            basis.given.emplace_back(rows_);
-        }
+        const auto null = std::find(vectors.begin(), vectors.end(), nullptr);
+        if (null != vectors.end()) bad_input("{} {} is a null pointer", name, null - vectors.begin());
+    });
+    for (const Vector<T>* v : vectors) rows.require(v->partition(), "a null vector", "rows of the matrix");
+}
+
+template <class T>
+auto NullSpace<T>::copy_basis(std::span<const Vector<T>* const> vectors, const char* name) const -> Basis {
+    check(rows_, vectors, name);
+    Basis basis;
+    rows_.context().communicator().agree([&] {
+        while (basis.given.size() < vectors.size()) basis.given.emplace_back(rows_);
     });
     for (int k = 0; k < std::ssize(vectors); ++k) {
         Vector<T>& v = basis.given[k];
-        rows_.require(vectors[k]->partition(), "a null vector", "rows of the matrix");
         copy(*vectors[k], v);
         const double length = normalize(v);
         if (!is_finite(length)) bad_input_everywhere("{} {} is not finite", name, k);
@@ -124,7 +130,7 @@ Inconsistency NullSpace<T>::remove(Side side, const Basis& basis, Vector<T>& v) 
     Inconsistency result;
     if (removal.largest > 0) {
         result.region = fmt::format("the region of {} row{} that contains row {}", removal.rows,
-                                    removal.rows == 1 ? "" : "s", removal.first_row);
+                                    removal.rows == 1 ? "" : "s", rows_.index_at(removal.first_row));
     }
     for (const Direction& direction : basis.directions) {
         const double length = take_out(*direction.vector, v);

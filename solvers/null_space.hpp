@@ -22,6 +22,8 @@ class NullSpace {
 public:
     explicit NullSpace(const Partition& rows) : rows_(rows), constants_(rows) {}
 
+    // Throws unless every rank has as many vectors, spread like the rows.
+    static void check(const Partition& rows, std::span<const Vector<T>* const> vectors, const char* name);
     // Copies the user's vectors, which must be finite and independent. An empty `left` means the same as `right`.
     void set(std::span<const Vector<T>* const> right, std::span<const Vector<T>* const> left);
     // Finds the connected regions on which every row sum vanishes to rounding, in place of those found before. Unless A

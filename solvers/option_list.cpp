@@ -10,16 +10,17 @@ namespace {
 
 // Ranks with different options would stop at different times, and hang.
 void require_same_options(const Communicator& communicator, const Options& options) {
-    std::vector<std::string> on_first_rank;
-    for (const OptionInfo& option : option_table())
-        communicator.broadcast(on_first_rank.emplace_back(option.get(options)), 0);
+    std::string on_first_rank;
+    for (const OptionInfo& option : option_table()) on_first_rank += option.get(options) + '\0';
+    communicator.broadcast(on_first_rank, 0);
     communicator.agree([&] {
         validate(options);
-        auto expected = on_first_rank.begin();
+        const char* next = on_first_rank.c_str();
         for (const OptionInfo& option : option_table()) {
-            if (option.get(options) != *expected)
-                bad_input("option {} is {} on rank 0, but {} on another", option.name, *expected, option.get(options));
-            ++expected;
+            const std::string_view expected = next;
+            if (option.get(options) != expected)
+                bad_input("option {} is {} on rank 0, but {} on another", option.name, expected, option.get(options));
+            next += expected.size() + 1;
         }
     });
 }

@@ -41,6 +41,11 @@ struct Options {
     double direct_mb = 2000;
     double memory_mb = 4000;
 
+    std::string partition = "given";
+    std::string reorder = "auto";
+    std::string merge = "auto";
+
+    std::string timeline = "off";
     std::string name = "solver";
     std::string log = "off";
     std::string dump = "off";

@@ -27,14 +27,14 @@ double ratio(double a, double b) { return a == 0 ? 0 : a / b; }
 
 template <class T>
 Refinement<T>::Refinement(SolverState<T>& state, const Vector<T>& b, Norms rhs, Vector<T>& x, Report& report,
-                          bool keep_last)
+                          bool keep_last, const Observer& observer)
     : state_(state),
       b_(b),
       x_(x),
       iterate_(state.analysis.x),
       report_(report),
       keep_last_(keep_last),
-      watcher_(state.A.context(), state.options, report.history),
+      watcher_(state.A.context(), state.options, observer, report.history),
       rhs_(rhs),
       first_(state.residual.update(b, x)),
       best_(first_),

@@ -30,7 +30,8 @@ class Refinement {
 public:
     // b is finite and not zero, and `rhs` has its norms. With `keep_last`, x follows the iterates even as they get
     // worse.
-    Refinement(SolverState<T>& state, const Vector<T>& b, Norms rhs, Vector<T>& x, Report& report, bool keep_last);
+    Refinement(SolverState<T>& state, const Vector<T>& b, Norms rhs, Vector<T>& x, Report& report, bool keep_last,
+               const Observer& observer);
 
     bool converged() const { return best_.within(wanted_); }
     // The powers of ten by which x's residual has fallen so far, and has yet to.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <halosolve/storage/types.hpp>
+#include <halosolve/distribution/timeline.hpp>
 
 namespace halosolve {
 
@@ -76,9 +76,14 @@ struct [[nodiscard]] Report : Plan {
     Offset preconditioner_bytes = 0;  // of device memory, on all ranks
     std::vector<PhaseTime> phases;    // of its last set-up or refresh
 
-    std::string device;  // "cpu" or "gpu"
+    std::string device;  // "cpu", "gpu" or "mixed"
     std::string device_name;
     int ranks = 1;
+    int solving_ranks = 1;            // fewer where ranks that share a GPU were merged
+    std::string transport;            // between those: "ipc", "staged", "mpi", "ipc+staged", "ipc+mpi" or "none"
+    std::string partition = "given";  // or the option's, if rows were moved
+    bool reordered = false;
+    std::vector<TimelinePhase> timeline;  // with that option: of the last set-up or refresh, and of this solve
     // The slowest rank's wall time. Set-up is the solver's own or its last refresh, and the attempts that were given
     // up.
     double setup_seconds = 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <halosolve/halo/transport.hpp>
 #include <halosolve/solvers/preconditioner.hpp>
 #include <halosolve/solvers/runner.hpp>
 
@@ -26,10 +27,12 @@ Runner<T>::Runner(std::string_view method, const LinearMap<T>& A, Operator<T>* M
     : context_(A.context()),
       progress_(context_.stream(), 1),
       method_(make_method<T>(method, {A, M, inverse_diagonal, options, progress_.data()})),
-      as_graph_(context_.ranks() == 1 && method_->repeats() && A.capturable() && (!M || M->capturable())) {
+      foreign_(!A.matrix() || (M && !dynamic_cast<Preconditioner<T>*>(M))) {
+    // On several ranks, the user's operators may call MPI.
+    as_graph_ = context_.communicator().transport().on_device() && (context_.ranks() == 1 || !foreign_) &&
+                method_->repeats() && A.capturable() && (!M || M->capturable());
     // Only the library's own kernels skip their work after the stop. With any others, look after every call.
     const bool skips = A.matrix() && (!M || inverse_diagonal);
-    foreign_ = !A.matrix() || (M && !dynamic_cast<Preconditioner<T>*>(M));
     calls_ = skips ? std::max(1, 8 / method_->iterations_per_call()) : 1;
 }
 
@@ -44,6 +47,7 @@ void Runner<T>::refresh() {
 
 template <class T>
 Progress Runner<T>::run(const Progress& from, const Look& look) {
+    const TraceRange range("iterations");
     progress_.upload({&from, 1});
     Progress now = from;
     const Offset batch = Offset{calls_} * method_->iterations_per_call();

@@ -1,119 +1,79 @@
-// Keeps the attempt that is set up, and moves on to the next recipe when one fails.
-#include <cmath>
-#include <numeric>
-#include <optional>
-
-#include <fmt/core.h>
+// Checks what the caller gives, follows the matrix's versions, and keeps the times and the record.
+#include <algorithm>
 
 #include <halosolve/distribution/timing.hpp>
 #include <halosolve/kernels/blas.hpp>
-#include <halosolve/solvers/advice.hpp>
+#include <halosolve/solvers/driver.hpp>
+#include <halosolve/solvers/null_space.hpp>
 #include <halosolve/solvers/option_list.hpp>
 #include <halosolve/solvers/recorder.hpp>
-#include <halosolve/solvers/refinement.hpp>
-#include <halosolve/solvers/reuse.hpp>
-#include <halosolve/solvers/solver.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
 namespace {
 
 template <class T>
-std::unique_ptr<SolverState<T>> make_state(const LinearMap<T>& A, const Options& given) {
-    const Options options = agreed_options(A.context().communicator(), given);
-    if (A.square()) A.rows().require(A.columns(), "the set of columns", "rows of the matrix");
-    return A.context().communicator().agree([&] { return std::make_unique<SolverState<T>>(A, options); });
-}
-
-template <class T>
-Facts analyze(SolverState<T>& state, const Operator<T>* preconditioner) {
-    const LinearMap<T>& A = state.A;
-    Analysis<T>& analysis = state.analysis;
-    analysis.update(A);
-    return {.rows = A.rows().size(),
-            .columns = A.columns().size(),
-            .nonzeros = A.matrix() ? A.matrix()->nonzeros() : 0,
-            .ranks = A.context().ranks(),
-            .scalar_bytes = sizeof(T),
-            .stored = A.matrix() != nullptr,
-            .is_double = sizeof(Real<T>) == sizeof(double),
-            .is_complex = is_complex<T>,
-            .hermitian = analysis.hermitian,
-            .one_sign = analysis.one_sign,
-            .damped = analysis.damped,
-            .spread = analysis.spread,
-            .zero_diagonal_row = analysis.zero_diagonal_row,
-            .own_preconditioner = preconditioner != nullptr,
-            .preconditioner_varies = preconditioner && preconditioner->varies()};
-}
-
-void forget_multigrid(Report& report) {
-    report.levels.clear();
-    report.phases.clear();
-    report.operator_complexity = 0;
-    report.preconditioner_bytes = 0;
-}
-
-// Whether another method could do better.
-bool worth_going_on(Status status) {
-    return status == Status::max_iterations || status == Status::stagnated || status == Status::diverged ||
-           status == Status::breakdown;
+CheckedExtras<T> check_extras(const LinearMap<T>& A, const Options& options, const Extras<T>& extras) {
+    const Operator<T>* M = extras.preconditioner;
+    const std::vector<int> kinds = A.context().communicator().all_gather(!M ? 0 : M->varies() ? 2 : 1);
+    if (std::count(kinds.begin(), kinds.end(), kinds[0]) < std::ssize(kinds))
+        bad_input_everywhere("the ranks differ in whether they give a preconditioner, or in whether it varies");
+    NullSpace<T>::check(A.rows(), extras.null_space, "null vector");
+    NullSpace<T>::check(A.rows(), extras.left_null_space, "left null vector");
+    CheckedExtras<T> checked{extras.preconditioner, extras.null_space, extras.left_null_space, {}};
+    checked.near_null_space.set(A.columns(), extras, options.block_size);
+    return checked;
 }
 
 }  // namespace
 
 template <class T>
-class Solver<T>::Engine {
+class Solver<T>::Parts {
 public:
-    Engine(const LinearMap<T>& A, const Options& options, const Extras<T>& extras)
-        : context_(A.context()), preconditioner_(extras.preconditioner) {
-        setup_seconds_ = time_seconds(context_, [&] {
-            state_ = make_state(A, options);
-            generation_ = generation();
-            require_same_preconditioner();
-            state_->null_space.set(extras.null_space, extras.left_null_space);
-            state_->near_null_space.set(A.columns(), extras, state_->options.block_size);
-            recorder_.emplace(state_->A, state_->options, extras);
-            set_up(Reuse::rebuild);
-            rebuilt_ = false;
+    Parts(const LinearMap<T>& A, const Options& options, const Extras<T>& extras) : A_(A), generation_(generation()) {
+        set_up([&] {
+            options_ = agreed_options(communicator(), options);
+            require_aligned(A_);
+            CheckedExtras<T> checked = check_extras(A_, options_, extras);
+            recorder_.emplace(A_, options_, extras);
+            driver_ = make_driver(A_, options_, std::move(checked));
         });
     }
 
-    void refresh(Reuse reuse, bool forced) {
-        forced_ = forced;
-        setup_seconds_ = time_seconds(context_, [&] { set_up(reuse); });
-    }
-    const Plan& plan() const { return recipes_[current_]; }
+    const Plan& plan() const { return driver_->plan(); }
 
-    void set_stopping(const Options& given) {
-        Options options = state_->options;
-        copy_stopping(given, options);
-        copy_stopping(agreed_options(context_.communicator(), options), state_->options);
+    void refresh(std::optional<Reuse> reuse) {
+        if (generation_ != generation())
+            bad_input_everywhere("another matrix was assigned to this solver's; make a new Solver");
+        set_up([&] { driver_->refresh(reuse); });
     }
 
     void follow_values() {
-        if (version_ != version() || generation_ != generation())
-            refresh(choose_reuse(), state_->options.reuse != "auto");
+        if (version_ != version() || generation_ != generation()) refresh(std::nullopt);
+    }
+
+    void set_stopping(const Options& given) {
+        Options options = options_;
+        copy_stopping(given, options);
+        copy_stopping(agreed_options(communicator(), options), options_);
+        driver_->set_stopping(options_);
     }
 
     Report solve(const Vector<T>& b, Vector<T>& x, bool keep_last) {
-        const LinearMap<T>& A = state_->A;
-        A.rows().require(b.partition(), "b", "rows of the matrix");
-        A.columns().require(x.partition(), "x", "columns of the matrix");
-        if (context_.communicator().sum(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
+        const Activity activity(communicator(), "solve");
+        A_.rows().require(b.partition(), "b", "rows of the matrix");
+        A_.columns().require(x.partition(), "x", "columns of the matrix");
+        if (communicator().max(!x.empty() && b.data() == x.data() ? 1 : 0) > 0)
             bad_input_everywhere("b and x are the same vector");
         follow_values();
 
+        const Observer observer = [&monitor = options_.monitor](Offset iteration, std::span<const double> residuals) {
+            return !monitor || std::ranges::all_of(residuals, [&](double now) { return monitor(iteration++, now); });
+        };
         Report report;
-        static_cast<Plan&>(report) = plan();
-        report.device = context_.stream().on_gpu() ? "gpu" : "cpu";
-        report.device_name = context_.stream().device().name;
-        report.ranks = context_.ranks();
         if (!keep_last) recorder_->start(x);
-        const double seconds = time_seconds(context_, [&] { solve_in_range(b, x, report, keep_last); });
-        report.rebuilt = rebuilt_;
-        report.kept = kept_;
-        if (attempt_ && report.attempts.empty()) attempt_->describe(report);
+        const double seconds = time_seconds(A_.context(), [&] { report = driver_->solve(b, x, keep_last, observer); });
+        report.ranks = A_.context().ranks();
         report.solve_seconds = std::max(0.0, seconds - report.setup_seconds);
         report.setup_seconds += setup_seconds_;
         if (!keep_last) recorder_->finish(b, report);
@@ -121,261 +81,54 @@ public:
     }
 
 private:
-    void require_same_preconditioner() const {
-        const std::vector<int> kinds = context_.communicator().all_gather(!preconditioner_            ? 0
-                                                                          : preconditioner_->varies() ? 2
-                                                                                                      : 1);
-        if (std::count(kinds.begin(), kinds.end(), kinds[0]) < std::ssize(kinds)) {
-            bad_input_everywhere("the ranks differ in whether they give a preconditioner, or in whether it varies");
-        }
-    }
+    const Communicator& communicator() const { return A_.context().communicator(); }
+    int generation() const { return A_.matrix() ? A_.matrix()->generation() : 0; }
+    Offset version() const { return A_.matrix() ? A_.matrix()->version() : 0; }
 
-    int generation() const { return state_->A.matrix() ? state_->A.matrix()->generation() : 0; }
-    Offset version() const { return state_->A.matrix() ? state_->A.matrix()->version() : 0; }
-
-    bool uses_multigrid() const { return attempt_ && plan().precond == "amg"; }
-
-    Reuse choose_reuse() const {
-        const std::string& wanted = state_->options.reuse;
-        if (!uses_multigrid() || wanted == "refresh") return Reuse::refresh;
-        return wanted == "auto" ? policy_.choose() : wanted == "keep" ? Reuse::keep : Reuse::rebuild;
-    }
-
-    // The attempt that worked last time is kept, as long as the new values lead to the same recipes up to it.
-    void set_up(Reuse reuse) {
-        if (generation_ != generation())
-            bad_input_everywhere("another matrix was assigned to this solver's; make a new Solver");
+    template <class Work>
+    void set_up(Work work) {
+        const Activity activity(communicator(), "set-up");
         version_.reset();
-        facts_ = analyze(*state_, preconditioner_);
-        std::vector<Recipe> chosen = choose_recipes(facts_, state_->options);
-        const auto same = std::mismatch(chosen.begin(), chosen.end(), recipes_.begin(), recipes_.end(),
-                                        std::mem_fn(&Recipe::same_work));
-        const bool changed = std::cmp_less_equal(same.first - chosen.begin(), current_);
-        const bool cannot_refresh = uses_multigrid() && reuse == Reuse::refresh && !keeps_refresh_data(state_->options);
-        rebuilt_ = changed || cannot_refresh || reuse == Reuse::rebuild;
-        kept_ = !rebuilt_ && reuse == Reuse::keep && uses_multigrid();
-        policy_.did(rebuilt_ ? Reuse::rebuild : kept_ ? Reuse::keep : Reuse::refresh);
-        if (rebuilt_) {
-            attempt_.reset();
-            current_ = 0;
-        }
-        recipes_ = std::move(chosen);
-        not_set_up_.clear();
-        if (!state_->analysis.non_finite_row) {
-            find_null_space();
-            if (recipes_[0].method == "lsqr") state_->residual.measure_columns();
-            std::optional<Error> first_error = prepare(current_, true, not_set_up_);
-            for (std::size_t k = 0; k < recipes_.size() && !attempt_; ++k) {
-                if (k != current_) prepare(k, false, not_set_up_);
-            }
-            if (!attempt_) throw Error(*first_error);
-        }
+        setup_seconds_ = time_seconds(A_.context(), work);
         version_ = version();
     }
 
-    void find_null_space() {
-        const LinearMap<T>& A = state_->A;
-        if (state_->options.null_space == "auto" && A.matrix() && A.square() && state_->options.method != "lsqr") {
-            state_->null_space.find_constants(*A.matrix(), facts_.hermitian);
-        }
-        if (state_->null_space.dimension() == 0) return;
-        context_.communicator().agree([&] {
-            if (!projected_) projected_.emplace(A.rows());
-        });
-    }
-
-    // Makes attempt_ that of recipe k. One that cannot be set up, say for want of memory, is noted and left empty.
-    std::optional<Error> prepare(std::size_t k, bool new_values, std::vector<AttemptReport>& notes) {
-        if (k != current_) attempt_.reset();
-        try {
-            if (!attempt_) {
-                attempt_ = Attempt<T>::make(recipes_[k], state_->A, state_->analysis, state_->near_null_space,
-                                            preconditioner_, state_->options);
-                policy_.did(Reuse::rebuild);
-                kept_ = false;
-            } else if (new_values) {
-                attempt_->refresh(kept_);
-            }
-            current_ = k;
-            return std::nullopt;
-        } catch (const Error& error) {
-            attempt_.reset();
-            if (!error.collective()) throw;
-            notes.push_back({recipes_[k], 0, error.what()});
-            return error;
-        }
-    }
-
-    std::optional<Error> renew_multigrid(std::vector<AttemptReport>& notes) {
-        const Reuse renewal = kept_ ? Reuse::refresh : Reuse::rebuild;
-        policy_.did(renewal);
-        kept_ = false;
-        rebuilt_ = renewal == Reuse::rebuild;
-        if (rebuilt_) attempt_.reset();
-        return prepare(current_, true, notes);
-    }
-
-    void solve_in_range(const Vector<T>& given, Vector<T>& x, Report& report, bool keep_last) {
-        Norms rhs = state_->residual.norms_of(given);
-        if (find_non_finite(rhs.plain, nrm2(x), report)) return;
-
-        NullSpace<T>& null_space = state_->null_space;
-        report.null_space_dimension = null_space.dimension();
-        Inconsistency removed;
-        if (null_space.dimension() > 0 && rhs.plain > 0) {
-            copy(given, *projected_);
-            removed = null_space.project_onto_range(*projected_);
-            report.inconsistency = removed.norm / rhs.plain;
-            // Penalty rows elsewhere can make any source look like nothing; the row-scaled share then counts.
-            add(1, given, -1, *projected_, state_->analysis.y);
-            const double scaled_share = state_->residual.norms_of(state_->analysis.y).scaled / rhs.scaled;
-            if (scaled_share > 1e6 * report.inconsistency) report.inconsistency = scaled_share;
-            // What is left of a b that lay wholly outside the range is rounding noise.
-            const Norms left = state_->residual.norms_of(*projected_);
-            rhs = left.plain > 4 * std::numeric_limits<Real<T>>::epsilon() * rhs.plain ? left : Norms{};
-            null_space.remove_from(x);
-        }
-        if (rhs.plain == 0) {
-            fill(x, T{});
-            report.status = Status::converged;
-            report.history = {0};
-        } else {
-            Refinement<T> refinement(*state_, null_space.dimension() > 0 ? *projected_ : given, rhs, x, report,
-                                     keep_last);
-            refinement.conclude(refinement.converged() ? Status::converged : try_recipes(refinement, report));
-            if (!report.converged()) report.message = explain_failure(report, facts_, state_->options);
-        }
-        if (report.inconsistency > state_->options.max_inconsistency) {
-            report.status = Status::inconsistent;
-            report.message = fmt::format(
-                "the matrix is singular, and {:.2e} of b lies outside its range, most of it in {}; balance the "
-                "sources there, or raise max-inconsistency",
-                report.inconsistency, removed.region);
-        }
-    }
-
-    bool find_non_finite(double rhs, double guess, Report& report) const {
-        if (const auto row = state_->analysis.non_finite_row) {
-            report.status = Status::non_finite_matrix;
-            report.message = fmt::format("row {} of the matrix (counting from 0) has a NaN or Inf", *row);
-            report.worst_row = *row;
-        } else if (!std::isfinite(rhs) || !std::isfinite(guess)) {
-            report.status = std::isfinite(rhs) ? Status::non_finite_guess : Status::non_finite_rhs;
-            report.message = std::isfinite(rhs) ? "the initial x has a NaN or Inf" : "b has a NaN or Inf";
-        } else {
-            return false;
-        }
-        report.residual = report.scaled_residual = report.backward_error = NAN;
-        return true;
-    }
-
-    // All but the time of the last attempt that ran counts as set-up.
-    Status try_recipes(Refinement<T>& refinement, Report& report) {
-        report.attempts = not_set_up_;
-        std::optional<Status> status;
-        std::optional<Error> error;
-        double running = 0;
-        bool factorized = false;
-        // The kept recipe, then the others in their order.
-        std::vector<std::size_t> order(recipes_.size());
-        std::iota(order.begin(), order.end(), 0);
-        std::rotate(order.begin(), order.begin() + current_, order.begin() + current_ + 1);
-        for (const std::size_t k : order) {
-            Recipe recipe = recipes_[k];
-            // Where a factorisation has failed, A is singular or nearly so, and the rest get only a short try.
-            if (factorized) recipe.limit = 200;
-            if (recipe.needs_definite && refinement.found_indefinite()) continue;
-            if (k != current_ || !attempt_)
-                report.setup_seconds += time_seconds(context_, [&] { error = prepare(k, false, report.attempts); });
-            while (attempt_) {
-                // A multigrid from earlier values gets only so long, and is then renewed.
-                const std::optional<Offset> patience =
-                    uses_multigrid() && !forced_ ? policy_.patience(refinement.decades_left()) : std::nullopt;
-                Recipe limited = recipe;
-                if (patience) limited.limit = patience;
-                const Offset before = report.iterations;
-                const double gained = refinement.decades_gained();
-                report.setup_seconds += std::exchange(
-                    running, time_seconds(context_, [&] { status = refinement.run(*attempt_, limited); }));
-                report.attempts.push_back({recipe, report.iterations - before, to_string(*status)});
-                const bool fell_short = worth_going_on(*status) || *status == Status::max_seconds;
-                fell_short ? policy_.fell_short()
-                           : policy_.observe(report.iterations - before, refinement.decades_gained() - gained);
-                if (!patience || !worth_going_on(*status) || report.iterations >= state_->options.max_iters) break;
-                report.attempts.back().outcome = "out of date";
-                report.setup_seconds += time_seconds(context_, [&] { error = renew_multigrid(report.attempts); });
-            }
-            if (!attempt_) continue;
-            factorized |= recipe.precond == "direct" && recipe.precision != "mixed";
-            static_cast<Plan&>(report) = recipe;
-            forget_multigrid(report);
-            attempt_->describe(report);
-            if (*status == Status::converged || *status == Status::rounding_floor) return *status;
-            if (!worth_going_on(*status) || report.iterations >= state_->options.max_iters) break;
-        }
-        // A recipe that has failed is no better a start for the next solve than the first.
-        if (current_ != 0) attempt_.reset();
-        current_ = 0;
-        if (!status) throw Error(*error);
-        const bool only_its_own_limit =
-            *status == Status::max_iterations && report.iterations < state_->options.max_iters;
-        return only_its_own_limit ? Status::stagnated : *status;
-    }
-
-    Context context_;
-    Operator<T>* preconditioner_;
-    std::unique_ptr<SolverState<T>> state_;
-    std::optional<Recorder<T>> recorder_;
-    std::optional<Vector<T>> projected_;  // b, where there is a null space
-    Facts facts_{};
-    std::vector<Recipe> recipes_;
-    std::size_t current_ = 0;
-    ReusePolicy policy_;
-    bool rebuilt_ = false, kept_ = false;
-    bool forced_ = false;                  // the caller chose what became of the preconditioner
-    int generation_ = 0;                   // of the matrix
-    std::unique_ptr<Attempt<T>> attempt_;  // of the current recipe, if it is set up
-    std::vector<AttemptReport> not_set_up_;
+    LinearMap<T> A_;
+    Options options_;
+    int generation_;                 // of the matrix
     std::optional<Offset> version_;  // of the values that everything was set up for
+    std::optional<Recorder<T>> recorder_;
+    std::unique_ptr<Driver<T>> driver_;
     double setup_seconds_ = 0;
 };
 
 template <class T>
 Solver<T>::Solver(const Matrix<T>& A, const Options& options, const Extras<T>& extras)
-    : engine_(std::make_unique<Engine>(A, options, extras)) {}
+    : parts_(std::make_unique<Parts>(A, options, extras)) {}
 
 template <class T>
 Solver<T>::Solver(Operator<T>& A, const Partition& rows, const Partition& columns, const Options& options,
                   const Extras<T>& extras)
-    : engine_(std::make_unique<Engine>(LinearMap<T>(A, rows, columns), options, extras)) {}
+    : parts_(std::make_unique<Parts>(LinearMap<T>(A, rows, columns), options, extras)) {}
 
 // clang-format off
 template <class T> Solver<T>::Solver(Solver&&) noexcept = default;
 template <class T> Solver<T>& Solver<T>::operator=(Solver&&) noexcept = default;
 template <class T> Solver<T>::~Solver() = default;
-template <class T> Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x) { return engine_->solve(b, x, false); }
-template <class T> void Solver<T>::refresh(Reuse reuse) { engine_->refresh(reuse, true); }
-template <class T> void Solver<T>::set_stopping(const Options& options) { engine_->set_stopping(options); }
-template <class T> void Solver<T>::follow_values() { engine_->follow_values(); }
-template <class T> const Plan& Solver<T>::plan() const { return engine_->plan(); }
+template <class T> Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x) { return parts_->solve(b, x, false); }
+template <class T> void Solver<T>::refresh(Reuse reuse) { parts_->refresh(reuse); }
+template <class T> void Solver<T>::set_stopping(const Options& options) { parts_->set_stopping(options); }
+template <class T> void Solver<T>::follow_values() { parts_->follow_values(); }
+template <class T> const Plan& Solver<T>::plan() const { return parts_->plan(); }
 // clang-format on
 
 template <class T>
 void Solver<T>::apply(const Vector<T>& r, Vector<T>& z) {
     fill(z, T{});
-    static_cast<void>(engine_->solve(r, z, true));  // the outer solver judges the result
+    static_cast<void>(parts_->solve(r, z, true));  // the outer solver judges the result
 }
 
-template <class T>
-std::vector<Plan> plan_solver(const Matrix<T>& A, const Options& options) {
-    const auto state = make_state<T>(A, options);
-    const std::vector<Recipe> recipes = choose_recipes(analyze<T>(*state, nullptr), state->options);
-    return {recipes.begin(), recipes.end()};
-}
-
-#define INSTANTIATE(T)        \
-    template class Solver<T>; \
-    template std::vector<Plan> plan_solver(const Matrix<T>&, const Options&);
+#define INSTANTIATE(T) template class Solver<T>;
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve

@@ -66,8 +66,8 @@ public:
     bool varies() const override { return true; }
 
 private:
-    class Engine;
-    std::unique_ptr<Engine> engine_;
+    class Parts;
+    std::unique_ptr<Parts> parts_;
 };
 
 // What a Solver would try, in order, without setting any of it up. Collective.

@@ -18,21 +18,21 @@ void Watcher::calibrate(double relative, double excess) {
 }
 
 bool Watcher::look(const Progress& progress) {
-    bool wanted = true;
-    std::exception_ptr thrown;
-    for (Offset i = std::ssize(history_); i <= progress.iterations; ++i) {
+    const Offset first = std::ssize(history_);
+    for (Offset i = first; i <= progress.iterations; ++i) {
         const double norm = std::sqrt(progress.history[i % Progress::history_size]);
         history_.push_back(relative_ * norm);
-        try {
-            if (wanted && options_.monitor) wanted = options_.monitor(i, history_.back());
-        } catch (const std::exception&) {
-            wanted = false;
-            thrown = std::current_exception();
-        }
         if (excess_ * norm * recipe_->gain <= milestone_) {
             milestone_ = excess_ * norm;
             milestone_at_ = i;
         }
+    }
+    bool wanted = false;
+    std::exception_ptr thrown;
+    try {
+        wanted = observer_(first, std::span(history_).subspan(first));
+    } catch (const std::exception&) {
+        thrown = std::current_exception();
     }
     if (recipe_->patience && progress.iterations - milestone_at_ > *recipe_->patience) verdict_ = Status::stagnated;
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <optional>
+#include <span>
 
 #include <halosolve/distribution/context.hpp>
 #include <halosolve/solvers/progress.hpp>
@@ -10,11 +11,14 @@
 
 namespace halosolve {
 
+// Shown the relative residuals of some iterations, from that one on; returns whether to go on.
+using Observer = std::function<bool(Offset first, std::span<const double> residuals)>;
+
 // One for each solve. Its verdicts are the same on every rank.
 class Watcher {
 public:
-    Watcher(const Context& context, const Options& options, std::vector<double>& history)
-        : context_(context), options_(options), history_(history) {}
+    Watcher(const Context& context, const Options& options, const Observer& observer, std::vector<double>& history)
+        : context_(context), options_(options), observer_(observer), history_(history) {}
 
     void begin_attempt(const Recipe& recipe, Offset iterations, double excess);
     // What a norm of 1, by the method's own account, stands for from now on: as ‖r‖ / ‖b‖, and over the tolerance.
@@ -27,6 +31,7 @@ public:
 private:
     const Context& context_;
     const Options& options_;
+    const Observer& observer_;
     std::vector<double>& history_;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     const Recipe* recipe_ = nullptr;

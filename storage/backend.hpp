@@ -12,6 +12,7 @@ namespace halosolve {
 
 enum class Memory {
     device,  // the stream's own memory
+    plain,   // the same from outside the pool, which MPI and network cards can register
     staging  // host memory that the stream's kernels can also read and write
 };
 
@@ -22,6 +23,7 @@ public:
     virtual void record() {}
     virtual void wait() const {}
     virtual bool reached() const { return true; }
+    virtual void hold(CudaStream /*other*/) const {}
 };
 
 class Backend {
@@ -31,10 +33,11 @@ public:
     virtual void* allocate(std::size_t bytes, Memory memory) = 0;  // null when there is no room
     virtual void release(void* data, Memory memory) noexcept = 0;
     virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
-    virtual void copy_beside(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
     virtual void zero(void* data, std::size_t bytes) = 0;
     virtual bool holds(const void* /*data*/) const { return true; }
     virtual void synchronize() {}
+    virtual void wait_until_zero(unsigned& gate) = 0;
+    virtual void trim() {}
     virtual std::unique_ptr<Marker> make_marker() { return std::make_unique<Marker>(); }
     virtual std::function<void()> capture(const std::function<void()>& work) { return work; }
     virtual CudaStream native() const { return nullptr; }

@@ -1,5 +1,7 @@
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include <halosolve/storage/backend.hpp>
 #include <halosolve/storage/fail.hpp>
@@ -21,6 +23,9 @@ public:
     }
     void copy(void* to, const void* from, std::size_t bytes) override { std::memmove(to, from, bytes); }
     void zero(void* data, std::size_t bytes) override { std::memset(data, 0, bytes); }
+    void wait_until_zero(unsigned& gate) override {
+        while (std::atomic_ref(gate).load(std::memory_order_acquire) != 0) std::this_thread::yield();
+    }
 
 private:
     PagePool pages_;
@@ -37,6 +42,8 @@ Device Device::cpu(int threads) {
 
 #ifndef HALOSOLVE_CUDA
 int gpu_count() { return 0; }
+Uuid gpu_uuid(int ordinal) { return Device::gpu(ordinal).uuid; }
+bool has_current_gpu() { return false; }
 Device Device::gpu(int /*ordinal*/) { bad_input("a GPU was asked for, but this build of halosolve has no CUDA"); }
 Device Device::current_gpu() { return gpu(); }
 #endif

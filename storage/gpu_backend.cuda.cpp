@@ -7,15 +7,18 @@
 #include <vector>
 
 #include <halosolve/storage/backend.hpp>
-#include <halosolve/storage/cuda_check.hpp>
-#include <halosolve/storage/fail.hpp>
+#include <halosolve/storage/driver_call.hpp>
 
 namespace halosolve {
 namespace {
 
 // Owns a CUDA handle. Destruction ignores the status: the runtime may be gone by the time a static object ends.
+template <auto Destroy>
+struct Destroyer {
+    void operator()(auto* handle) const { Destroy(handle); }
+};
 template <class Handle, cudaError_t (*Destroy)(Handle)>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, decltype([](Handle handle) { Destroy(handle); })>;
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
 using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
 using OwnedEvent = Owned<cudaEvent_t, cudaEventDestroy>;
 using OwnedPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
@@ -56,19 +59,22 @@ void* unless_out_of_memory(cudaError_t status, void* const& data) {
     return data;
 }
 
-// Pinning memory takes about a millisecond, and a multigrid makes a hundred exchanges. So small arrays are cut from
-// slabs, in sizes that are powers of two, and are kept for reuse.
-class PinnedPool {
+cudaError_t pin(void** data, std::size_t bytes) { return cudaHostAlloc(data, bytes, cudaHostAllocMapped); }
+
+// Memory from outside the pool takes about a millisecond to get, and a multigrid makes a hundred exchanges. So small
+// arrays are cut from slabs, in sizes that are powers of two, and are kept for reuse.
+template <cudaError_t (*Get)(void**, std::size_t), cudaError_t (*Free)(void*)>
+class SlabPool {
 public:
     void* allocate(std::size_t bytes) {
-        if (bytes > slab / 2) return pin(bytes);
+        if (bytes > slab / 2) return get(bytes);
         bytes = std::bit_ceil(std::max<std::size_t>(bytes, 256));
         void* data = nullptr;
         if (const auto found = idle_.find(bytes); found != idle_.end()) {
             data = idle_.extract(found).mapped();
         } else {
             if (used_ + bytes > slab) {
-                void* fresh = pin(slab);
+                void* fresh = get(slab);
                 if (!fresh) return nullptr;
                 slabs_.emplace_back(fresh);
                 used_ = 0;
@@ -82,20 +88,20 @@ public:
     void release(void* data) {
         const auto known = sizes_.find(data);
         if (known == sizes_.end()) {
-            cudaFreeHost(data);
+            Free(data);
         } else {
             idle_.emplace(known->second, data);
         }
     }
 
 private:
-    static void* pin(std::size_t bytes) {
+    static void* get(std::size_t bytes) {
         void* data = nullptr;
-        return unless_out_of_memory(cudaHostAlloc(&data, bytes, cudaHostAllocMapped), data);
+        return unless_out_of_memory(Get(&data, bytes), data);
     }
 
     static constexpr std::size_t slab = std::size_t{8} << 20;
-    std::vector<Owned<void*, cudaFreeHost>> slabs_;
+    std::vector<Owned<void*, Free>> slabs_;
     std::size_t used_ = slab;  // of the last
     std::map<void*, std::size_t> sizes_;
     std::multimap<std::size_t, void*> idle_;
@@ -111,6 +117,9 @@ public:
         const cudaError_t status = cudaEventQuery(event_.get());
         if (status != cudaErrorNotReady) check_cuda(status, "finish the queued work");
         return status == cudaSuccess;
+    }
+    void hold(CudaStream other) const override {
+        check_cuda(cudaStreamWaitEvent(other, event_.get()), "join two streams");
     }
 
 private:
@@ -128,6 +137,7 @@ public:
 
     void* allocate(std::size_t bytes, Memory memory) override {
         if (memory == Memory::staging) return pinned_.allocate(bytes);
+        if (memory == Memory::plain) return plain_.allocate(bytes);
         void* data = nullptr;
         return unless_out_of_memory(cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream_), data);
     }
@@ -137,18 +147,12 @@ public:
             cudaFreeAsync(data, stream_);
         } else {
             cudaStreamSynchronize(stream_);
-            pinned_.release(data);
+            memory == Memory::plain ? plain_.release(data) : pinned_.release(data);
         }
     }
 
     void copy(void* to, const void* from, std::size_t bytes) override {
         check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy memory");
-    }
-
-    void copy_beside(void* to, const void* from, std::size_t bytes) override {
-        check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, side_.get()), "copy memory");
-        check_cuda(cudaEventRecord(copied_.get(), side_.get()), "record an event");
-        check_cuda(cudaStreamWaitEvent(stream_, copied_.get()), "join two streams");
     }
 
     void zero(void* data, std::size_t bytes) override {
@@ -163,6 +167,15 @@ public:
     }
 
     void synchronize() override { check_cuda(cudaStreamSynchronize(stream_), "finish the queued work"); }
+    void wait_until_zero(unsigned& gate) override {
+        const auto address = reinterpret_cast<CUdeviceptr>(&gate);
+        check_driver(HALOSOLVE_DRIVER(cuStreamWaitValue32)(stream_, address, 0, CU_STREAM_WAIT_VALUE_EQ),
+                     "queue a wait");
+    }
+    void trim() override {
+        synchronize();
+        check_cuda(cudaMemPoolTrimTo(pool_.get(), 0), "give memory back");
+    }
     std::unique_ptr<Marker> make_marker() override { return std::make_unique<GpuMarker>(*this); }
     CudaStream native() const override { return stream_; }
 
@@ -195,9 +208,9 @@ private:
     OwnedStream own_;
     cudaStream_t stream_;
     OwnedStream side_ = make_stream();
-    OwnedEvent copied_ = make_event();
     OwnedPool pool_;
-    PinnedPool pinned_;
+    SlabPool<pin, cudaFreeHost> pinned_;
+    SlabPool<cudaMalloc, cudaFree> plain_;
 };
 
 }  // namespace
@@ -205,32 +218,6 @@ private:
 std::unique_ptr<Backend> make_gpu_backend(int ordinal, std::optional<CudaStream> stream) {
     check_cuda(cudaSetDevice(ordinal), "select the GPU");
     return std::make_unique<GpuBackend>(ordinal, stream);
-}
-
-int gpu_count() {
-    int count = 0;
-    if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
-    cudaGetLastError();  // no driver, or no device
-    return 0;
-}
-
-Device Device::current_gpu() {
-    int ordinal = 0;
-    if (gpu_count() > 0) check_cuda(cudaGetDevice(&ordinal), "find the current GPU");
-    return gpu(ordinal);
-}
-
-Device Device::gpu(int ordinal) {
-    int count = 0;
-    if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-        cudaGetLastError();
-        bad_input("a GPU was asked for, but CUDA finds none: {}", cudaGetErrorString(status));
-    }
-    if (ordinal < 0 || ordinal >= count) bad_input("GPU {} was asked for, but CUDA finds {}", ordinal, count);
-    cudaDeviceProp properties{};
-    check_cuda(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
-    return {DeviceKind::gpu, ordinal, properties.multiProcessorCount, 10 * properties.major + properties.minor,
-            properties.name};
 }
 
 }  // namespace halosolve

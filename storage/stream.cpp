@@ -40,10 +40,12 @@ Stream::Stream(const Device& device, std::optional<CudaStream> native) : state_(
     state_->device = device;
     state_->backend = make_backend(device, native);
     Workspace& space = state_->workspace;
-    space.partials = state_->backend->allocate(Workspace::partial_bytes + sizeof(unsigned), Memory::device);
+    space.partials = state_->backend->allocate(Workspace::partial_bytes + Workspace::mailbox_bytes + sizeof(unsigned),
+                                               Memory::device);
     space.mailbox = state_->backend->allocate(Workspace::mailbox_bytes + sizeof(unsigned), Memory::staging);
     if (!space.partials || !space.mailbox) system_failure("out of memory on the {}", device.name);
-    space.arrivals = static_cast<unsigned*>(space.partials) + Workspace::partial_bytes / sizeof(unsigned);
+    space.totals = static_cast<char*>(space.partials) + Workspace::partial_bytes;
+    space.arrivals = static_cast<unsigned*>(space.totals) + Workspace::mailbox_bytes / sizeof(unsigned);
     space.bell = static_cast<unsigned*>(space.mailbox) + Workspace::mailbox_bytes / sizeof(unsigned);
     *space.bell = 0;
     zero(space.arrivals, sizeof(unsigned));
@@ -57,6 +59,8 @@ const Device& Stream::device() const {
 CudaStream Stream::native() const { return state_->backend->native(); }
 const Workspace& Stream::workspace() const { return state_->workspace; }
 void Stream::synchronize() const { state_->backend->synchronize(); }
+void Stream::wait_until_zero(unsigned& gate) const { state_->backend->wait_until_zero(gate); }
+void Stream::trim() const { state_->backend->trim(); }
 
 const Workspace& Stream::workspace_to_ring() const {
     ++state_->workspace.ring;
@@ -81,7 +85,7 @@ void* Stream::allocate(Offset count, std::size_t item_bytes, Memory memory) cons
     if (count == 0) return nullptr;
     MemoryUse& use = state_->use;
     const auto item = static_cast<Offset>(item_bytes);
-    const bool counted = memory == Memory::device;
+    const bool counted = memory != Memory::staging;
     const Offset room = counted ? state_->limit - use.bytes : std::numeric_limits<Offset>::max();
     void* data = count <= room / item ? state_->backend->allocate(count * item, memory) : nullptr;
     if (!data) {
@@ -98,7 +102,7 @@ void* Stream::allocate(Offset count, std::size_t item_bytes, Memory memory) cons
 void Stream::release(void* data, Offset bytes, Memory memory) const noexcept {
     if (!data) return;
     state_->backend->release(data, memory);
-    if (memory == Memory::device) state_->use.bytes -= bytes;
+    if (memory != Memory::staging) state_->use.bytes -= bytes;
 }
 
 MemoryUse Stream::memory_use() const { return state_->use; }
@@ -108,10 +112,6 @@ bool Stream::holds(const void* data) const { return state_->backend->holds(data)
 
 void Stream::copy(void* to, const void* from, Offset bytes) const {
     if (bytes > 0) state_->backend->copy(to, from, bytes);
-}
-
-void Stream::copy_beside(void* to, const void* from, Offset bytes) const {
-    if (bytes > 0) state_->backend->copy_beside(to, from, bytes);
 }
 
 void Stream::zero(void* data, Offset bytes) const {

@@ -24,6 +24,7 @@ struct Workspace {
     static constexpr std::size_t mailbox_bytes = 4096;
 
     void* partials = nullptr;      // a sum for each block of threads
+    void* totals = nullptr;        // a mailbox on the device, for totals that other ranks' kernels add up
     unsigned* arrivals = nullptr;  // counts the blocks that have finished; 0 between kernels
     void* mailbox = nullptr;       // staging memory, where kernels leave totals for the host
     unsigned* bell = nullptr;      // staging memory, which a GPU kernel sets to `ring` after it has left its total
@@ -49,6 +50,8 @@ public:
     void synchronize() const;
     // Waits for that kernel's total, and so for all work before it. That takes 3 us less than synchronize().
     void wait_for_ring() const;
+    // Work queued from now on waits until a word of staging memory is 0. On a GPU no kernel runs for that.
+    void wait_until_zero(unsigned& gate) const;
     // Returns a function that queues what `work` queues. On a GPU that is one CUDA graph, so `work` runs once, now,
     // and must not allocate or wait. The function must not outlive the stream.
     std::function<void()> capture(const std::function<void()>& work) const;
@@ -57,6 +60,8 @@ public:
     void release(void* data, Offset bytes, Memory memory) const noexcept;
     MemoryUse memory_use() const;
     void reset_peak() const;
+    // Gives the pool's idle memory back, for other processes on the GPU. It waits.
+    void trim() const;
     // Allocations that would take device buffers past this total fail.
     void limit_memory(Offset bytes) const;
 
@@ -64,8 +69,6 @@ public:
     bool holds(const void* data) const;
     // Queues a copy between any two memories.
     void copy(void* to, const void* from, Offset bytes) const;
-    // Copies at once, beside the work already queued; work queued later waits for it.
-    void copy_beside(void* to, const void* from, Offset bytes) const;
     void zero(void* data, Offset bytes) const;
 
     // The stream's one T, made as T(stream) on first use: state that higher layers keep for each stream, such as a
@@ -93,6 +96,8 @@ public:
     void record() { marker_->record(); }
     void wait() const { marker_->wait(); }
     bool done() const { return marker_->reached(); }
+    // Work queued on another stream from now on waits for it.
+    void hold(const Stream& other) const { marker_->hold(other.native()); }
 
 private:
     Stream stream_;

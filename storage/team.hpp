@@ -36,6 +36,12 @@ public:
     virtual bool matches(const Team& other) const = 0;
     // Replaces each of `count` values by its sum over the ranks, in rank order. Collective.
     virtual void sum(void* values, int count, SumType type) const = 0;
+
+    // Whether the ranks' kernels can hand each other their totals, with no part for the host.
+    virtual bool sums_on_device() const = 0;
+    // If so: queues the gathering of every rank's `bytes`, a multiple of 4 that fits a mailbox. They lie at the result,
+    // rank after rank, until the next call. Collective.
+    virtual const void* gather_on_device(const void* mine, std::size_t bytes) const = 0;
 };
 
 }  // namespace halosolve

@@ -20,8 +20,24 @@ foreach(device ${test_devices})
   foreach(ranks 1 2 3 4)
     halosolve_add_mpi_test(distributed.${device}.${ranks} ${ranks} distributed_tests --device=${device})
   endforeach()
-  halosolve_add_mpi_test(distributed.${device}.8 8 distributed_tests --device=${device} --gtest_filter=MultigridOnRanks.*)
+  halosolve_add_mpi_test(distributed.${device}.8 8 distributed_tests --device=${device} --gtest_filter=MultigridOnRanks.*
+                         --groups=none)
+  halosolve_add_mpi_test(distributed.${device}.alternate 4 distributed_tests --device=${device} --groups=alternate)
 endforeach()
+halosolve_add_mpi_test(distributed.cpu.32 32 distributed_tests --device=cpu --gtest_filter=ManyRanks.*)
+
+# All of them again, unmerged, with a transport forced. On a GPU, mpi needs a CUDA-aware MPI; see transport_test.cpp.
+foreach(device ${test_devices})
+  foreach(transport ipc staged)
+    set(name distributed.${device}.${transport})
+    halosolve_add_mpi_test(${name} 3 distributed_tests --device=${device} --groups=none)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT HALOSOLVE_TRANSPORT=${transport})
+  endforeach()
+endforeach()
+
+# Programs that go wrong on purpose, for tests/cli.
+add_executable(faulty_ranks faults/faulty_ranks.cpp)
+target_link_libraries(faulty_ranks PRIVATE halosolve)
 
 add_subdirectory(cli)
 add_subdirectory(bindings)

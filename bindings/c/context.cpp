@@ -20,7 +20,8 @@ DeviceChoice choice_of(int device) {
     if (device == HALOSOLVE_AUTO) return DeviceChoice::automatic;
     if (device == HALOSOLVE_CPU) return DeviceChoice::cpu;
     if (device == HALOSOLVE_GPU) return DeviceChoice::gpu;
-    bad_input("the device is HALOSOLVE_AUTO, HALOSOLVE_CPU or HALOSOLVE_GPU, not {}", device);
+    if (device == HALOSOLVE_MIXED) return DeviceChoice::mixed;
+    bad_input("the device is HALOSOLVE_AUTO, HALOSOLVE_CPU, HALOSOLVE_GPU or HALOSOLVE_MIXED, not {}", device);
 }
 
 Context on_device(MPI_Comm comm, int device) {

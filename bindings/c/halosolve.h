@@ -67,7 +67,7 @@ static inline halosolve_array halosolve_array_of(const void* data, int64_t size,
 
 typedef struct halosolve_context halosolve_context;
 
-enum { HALOSOLVE_AUTO = 0, HALOSOLVE_CPU = 1, HALOSOLVE_GPU = 2 };
+enum { HALOSOLVE_AUTO = 0, HALOSOLVE_CPU = 1, HALOSOLVE_GPU = 2, HALOSOLVE_MIXED = 3 };
 
 // The ranks of a node take its GPUs in turn, and each makes its own the current CUDA device.
 HALOSOLVE_CHECK int halosolve_context_create(MPI_Comm comm, int device, halosolve_context** context);

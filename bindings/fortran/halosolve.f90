@@ -9,7 +9,7 @@ module halosolve
 
     integer, parameter, public :: HALOSOLVE_OK = 0, HALOSOLVE_NOT_CONVERGED = 1, HALOSOLVE_BAD_INPUT = 2, &
                                   HALOSOLVE_FAILURE = 3
-    integer, parameter, public :: HALOSOLVE_AUTO = 0, HALOSOLVE_CPU = 1, HALOSOLVE_GPU = 2
+    integer, parameter, public :: HALOSOLVE_AUTO = 0, HALOSOLVE_CPU = 1, HALOSOLVE_GPU = 2, HALOSOLVE_MIXED = 3
     integer, parameter, public :: HALOSOLVE_ZERO_BASED = 1, HALOSOLVE_LOWER = 2, HALOSOLVE_UPPER = 4, &
                                   HALOSOLVE_HERMITIAN = 8, HALOSOLVE_ROW_MAJOR = 16
     integer, parameter, public :: HALOSOLVE_NULL_SPACE = 0, HALOSOLVE_LEFT_NULL_SPACE = 1, HALOSOLVE_NEAR_NULL_SPACE = 2

@@ -16,14 +16,14 @@ static const char* petsc_name_of(const char* name) {
 }
 
 PetscErrorCode read_options(Engine* engine, OptionItems PetscOptionsObject) {
-    const char* const devices[] = {"auto", "cpu", "gpu"};  // in the order of halosolve's numbers
+    const char* const devices[] = {"auto", "cpu", "gpu", "mixed"};  // in the order of halosolve's numbers
     PetscInt device = engine->device;
     char list[option_list_size] = "";
     const halosolve_option* option;
     PetscFunctionBegin;
     PetscOptionsHeadBegin(PetscOptionsObject, "halosolve options");
     PetscCall(
-        PetscOptionsEList("-halosolve_device", "Where to work", NULL, devices, 3, devices[device], &device, NULL));
+        PetscOptionsEList("-halosolve_device", "Where to work", NULL, devices, 4, devices[device], &device, NULL));
     for (int i = 0; (option = halosolve_option_at(i)); ++i) {
         char flag[128], value[PETSC_MAX_PATH_LEN];
         PetscBool given;

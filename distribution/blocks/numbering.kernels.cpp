@@ -101,8 +101,9 @@ Numbering Numbering::of(const Partition& owners, const ConstView<GlobalIndex>& i
     if (owners.local_size() < owners.size()) {
         const Stream& stream = owners.context().stream();
         const Subset foreign = select(stream, indices.size(), IsForeign{indices.data(), owners.first(), owners.last()});
-        const auto found =
-            compact<GlobalIndex>(stream, indices.size(), foreign, ElementOf<GlobalIndex>{indices.data()}).to_host();
+        const std::vector<GlobalIndex> found =
+            distinct(compact<GlobalIndex>(stream, indices.size(), foreign, ElementOf<GlobalIndex>{indices.data()}))
+                .to_host();
         more.insert(more.end(), found.begin(), found.end());
     }
     return Numbering(owners, std::move(more));

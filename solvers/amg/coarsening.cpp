@@ -15,7 +15,7 @@ double choose_omega(bool symmetric, GlobalIndex nodes, GlobalIndex aggregates) {
 // The numbering stays, and R A P is then simply computed there.
 Partition gathered(const Partition& nodes, int size) {
     const Context& context = nodes.context();
-    const GlobalIndex rows = nodes.size() * size, least = context.stream().on_gpu() ? 10000 : 500;
+    const GlobalIndex rows = nodes.size() * size, least = context.any_on_gpu() ? 10000 : 500;
     const GlobalIndex wanted = rows <= largest_coarsest ? 1 : std::max<GlobalIndex>(1, rows / least);
     const auto group = static_cast<int>(ceil_div(context.ranks(), wanted));
     if (group == 1) return nodes;

@@ -1,7 +1,6 @@
 // The preconditioner "amg": finds the nodes, and sees that each lies on one rank.
 #include <halosolve/distribution/block_size.hpp>
-#include <halosolve/distribution/matrix_operations.hpp>
-#include <halosolve/distribution/matrix_products.hpp>
+#include <halosolve/distribution/redistribution.hpp>
 #include <halosolve/solvers/amg/hierarchy.hpp>
 #include <halosolve/solvers/amg/near_null_space.hpp>
 #include <halosolve/storage/fail.hpp>
@@ -17,9 +16,7 @@ int choose_block_size(const PreconditionerSetup<T>& setup) {
     if (given > max_block_size) bad_input_everywhere("amg takes a block-size up to {}, not {}", max_block_size, given);
     if (given > 0 && rows % given != 0)
         bad_input_everywhere("the matrix has {} rows, which is no multiple of the block-size {}", rows, given);
-    if (given > 0) return given;
-    const int found = setup.A.nonzeros() >= 8 * rows ? find_block_size(setup.A) : 1;
-    return rows % found == 0 ? found : 1;
+    return given > 0 ? given : find_node_size(setup.A);
 }
 
 // Where the caller's partition cuts through nodes, the hierarchy is built on a copy of A whose partition does not.
@@ -28,35 +25,32 @@ class Realigned final : public Preconditioner<T> {
 public:
     Realigned(const Matrix<T>& A, const Partition& rows, const std::vector<Vector<T>>& near_null_space,
               Settings settings)
-        : there_(selection<T>(rows, A.rows(), 1)),
-          back_(selection<T>(A.rows(), rows, 1)),
-          columns_moved_(DerivedMatrix<T>::product(A, back_)),
-          moved_(DerivedMatrix<T>::product(there_, columns_moved_.matrix())) {
+        : moved_(A, rows), there_(A.rows(), rows), back_(rows, A.rows()) {
         std::vector<Vector<T>> modes;
         A.context().communicator().agree([&] {
             r_.emplace(rows);
             z_.emplace(rows);
             while (modes.size() < near_null_space.size()) modes.emplace_back(rows);
         });
-        for (std::size_t k = 0; k < modes.size(); ++k) multiply(there_, near_null_space[k], modes[k]);
+        for (std::size_t k = 0; k < modes.size(); ++k) there_.apply(near_null_space[k], modes[k]);
         hierarchy_.emplace(moved_.matrix(), modes, std::move(settings));
     }
 
     void refresh() override {
-        columns_moved_.refresh();
         moved_.refresh();
         hierarchy_->refresh();
     }
     void apply(const Vector<T>& r, Vector<T>& z) override {
-        multiply(there_, r, *r_);
+        there_.apply(r, *r_);
         hierarchy_->apply(*r_, *z_);
-        multiply(back_, *z_, z);
+        back_.apply(*z_, z);
     }
+    bool capturable() const override { return true; }
     void describe(Report& report) const override { hierarchy_->describe(report); }
 
 private:
-    Matrix<T> there_, back_;
-    DerivedMatrix<T> columns_moved_, moved_;
+    RedistributedMatrix<T> moved_;
+    Redistribution<T> there_, back_;
     std::optional<Vector<T>> r_, z_;
     std::optional<Hierarchy<T>> hierarchy_;
 };
@@ -78,8 +72,7 @@ std::unique_ptr<Preconditioner<T>> make_multigrid(const PreconditionerSetup<T>& 
                           last = round_up(rows.last(), settings.block_size);
         if (rows.context().communicator().sum(first - rows.first()) == 0)
             return std::make_unique<amg::Hierarchy<T>>(setup.A, modes, settings);
-        return std::make_unique<amg::Realigned<T>>(setup.A, Partition::from_local_size(rows.context(), last - first),
-                                                   modes, settings);
+        return std::make_unique<amg::Realigned<T>>(setup.A, rows.recut(last - first), modes, settings);
     }
 }
 

@@ -17,11 +17,6 @@ struct NearNullSpace {
 
 namespace amg {
 
-// The matrix whose row i has a 1 in column i / `repeats`. It moves a vector between partitions, or from nodes to their
-// unknowns.
-template <class T>
-Matrix<T> selection(const Partition& rows, const Partition& columns, int repeats);
-
 // For each row, the vectors' entries side by side. It does not communicate.
 template <class T>
 Buffer<double> interleave(const std::vector<Vector<T>>& vectors);

@@ -1,4 +1,4 @@
-#include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/distribution/fetch.hpp>
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/elementwise.hpp>
 #include <halosolve/kernels/for_each.hpp>
@@ -9,21 +9,9 @@
 namespace halosolve {
 namespace {
 
-template <class T>
-struct SelectRow {
-    Offset rows;
-    GlobalIndex first;
-    int repeats;
-    Offset* offsets;
-    GlobalIndex* columns;
-    T* ones;
-
-    HALOSOLVE_HD void operator()(Offset i) const {
-        offsets[i] = i;
-        if (i == rows) return;
-        columns[i] = (first + i) / repeats;
-        ones[i] = 1;
-    }
+struct NodeOf {
+    int size;
+    HALOSOLVE_HD void operator()(GlobalIndex& row) const { row /= size; }
 };
 
 template <class T>
@@ -91,11 +79,14 @@ std::vector<Vector<T>> rigid_body_modes(const Partition& rows, const std::vector
     const auto dimensions = static_cast<int>(coordinates.size());
     const int count = dimensions == 2 ? 3 : 6;
     if (size != dimensions && size != count) return {};
-    const Matrix<T> to_rows = amg::selection<T>(rows, coordinates[0]->partition(), size);
+    Buffer<GlobalIndex> nodes = rows.context().communicator().agree([&] { return rows.indices(); });
+    elementwise(NodeOf{size}, inout(nodes));
+    coordinates[0]->partition().to_positions(nodes);
+    Fetch<T> to_rows(coordinates[0]->partition(), nodes);
     std::vector<Vector<T>> along = new_vectors<T>(rows, dimensions), modes = new_vectors<T>(rows, count);
     double center[3]{};
     for (int axis = 0; axis < dimensions; ++axis) {
-        multiply(to_rows, *coordinates[axis], along[axis]);
+        to_rows.apply(coordinates[axis]->local(), along[axis].local());
         center[axis] = elementwise(Add<T>{}, in(along[axis])) / static_cast<double>(rows.size());
         elementwise(Translation<T>{size, axis}, index_in(modes[axis]), out(modes[axis]));
     }
@@ -143,18 +134,6 @@ void NearNullSpace<T>::set(const Partition& rows, const Extras<T>& extras, int g
 }
 
 template <class T>
-Matrix<T> amg::selection(const Partition& rows, const Partition& columns, int repeats) {
-    const Stream& stream = rows.context().stream();
-    const Offset n = rows.local_size();
-    Buffer<Offset> offsets;
-    Buffer<GlobalIndex> indices;
-    Buffer<T> ones;
-    rows.context().communicator().agree([&] { offsets = {stream, n + 1}, indices = {stream, n}, ones = {stream, n}; });
-    for_each(stream, n + 1, SelectRow<T>{n, rows.first(), repeats, offsets.data(), indices.data(), ones.data()});
-    return {rows, columns, CsrRows<T>{offsets, indices, ones}};
-}
-
-template <class T>
 Buffer<double> amg::interleave(const std::vector<Vector<T>>& vectors) {
     const Offset count = std::ssize(vectors);
     Buffer<double> rows(vectors[0].stream(), vectors[0].size() * count);
@@ -165,9 +144,7 @@ Buffer<double> amg::interleave(const std::vector<Vector<T>>& vectors) {
 
 #define INSTANTIATE(T) template struct NearNullSpace<T>;
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
-#define INSTANTIATE_REAL(T)                                                     \
-    template Matrix<T> amg::selection(const Partition&, const Partition&, int); \
-    template Buffer<double> amg::interleave(const std::vector<Vector<T>>&);
+#define INSTANTIATE_REAL(T) template Buffer<double> amg::interleave(const std::vector<Vector<T>>&);
 HALOSOLVE_FOR_REALS(INSTANTIATE_REAL)
 
 }  // namespace halosolve

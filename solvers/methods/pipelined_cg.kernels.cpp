@@ -25,7 +25,7 @@ using Dots = Sums<double, 3>;
 // m = M⁻¹ w and n = A m.
 template <class T>
 struct Update : MethodKernel<Scalars> {
-    Dots* local;  // where this rank's sums wait for MPI; null on one rank
+    Dots* local;  // where this rank's sums wait for MPI; null where the device adds them up
     Real<T> alpha = 0, beta = 0;
 
     HALOSOLVE_HD bool init() {
@@ -83,7 +83,7 @@ public:
           m_(this->vector_if(setup.M)),
           scalars_(A.context()),
           summed_(r.stream()) {
-        if (A.context().ranks() > 1) local_ = Buffer<Dots>(r.stream(), 1, Memory::staging);
+        if (!A.rows().team().sums_on_device()) local_ = Buffer<Dots>(r.stream(), 1, Memory::staging);
     }
 
     void start() override {
@@ -94,9 +94,9 @@ public:
 
     void iterate() override {
         Update<T> update{{{progress}, scalars_.get()}, local_.data()};
-        elementwise(update, in((m_ ? *m_ : w_).local()), in(n_.local()), inout(z_.local()), inout(q_.local()),
-                    inout(s_.local()), inout(p_.local()), inout(e.local()), inout(r.local()), inout(u_.local()),
-                    inout(w_.local()));
+        const auto part = [&](Vector<T>& v) { return local_.empty() ? View<T>(v) : v.local(); };
+        elementwise(update, in(part(m_ ? *m_ : w_)), in(part(n_)), inout(part(z_)), inout(part(q_)), inout(part(s_)),
+                    inout(part(p_)), inout(part(e)), inout(part(r)), inout(part(u_)), inout(part(w_)));
         if (local_.empty()) return A.apply(this->precondition(w_, m_), n_, progress);
 
         summed_.record();

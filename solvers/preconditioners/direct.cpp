@@ -63,7 +63,7 @@ public:
 private:
     HostRows<W> own_rows() const {
         return communicator_.agree([&] {
-            HostRows<T> given = A_.to_host();
+            HostRows<T> given = A_.to_host(Columns::positions);
             HostRows<W> wide{std::move(given.offsets), std::move(given.columns), {}};
             convert(given.values, wide.values);
             return wide;

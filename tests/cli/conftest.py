@@ -36,7 +36,7 @@ class Program:
             timeout=120,
             check=False,
         )
-        assert result.returncode == status, f"{result.stdout}{result.stderr}"
+        assert status is None or result.returncode == status, f"{result.stdout}{result.stderr}"
         return result
 
     def start(self, *arguments, **streams):

@@ -1,4 +1,6 @@
 // Runs the tests on every rank. Rank 0 prints the progress, and any rank prints its failures.
+//
+// --groups=none keeps ranks from merging, and --groups=pairs or =alternate makes them merge so on any device.
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -39,16 +41,21 @@ int main(int argc, char** argv) {
     using namespace halosolve;
     testing::InitGoogleMock(&argc, argv);
     setenv("HALOSOLVE_PROFILES", "", 1);  // not the user's tuned file
+    const int rank = Communicator().rank();
+    Communication settings;
     for (const std::string_view argument : std::vector<std::string_view>(argv + 1, argv + argc)) {
         if (argument == "--device=cpu") test::choice = DeviceChoice::cpu;
         if (argument == "--device=gpu") test::choice = DeviceChoice::gpu;
+        if (argument == "--groups=none") settings.group = rank;
+        if (argument == "--groups=pairs") settings.group = rank / 2;
+        if (argument == "--groups=alternate") settings.group = rank % 2;
     }
     if (test::choice == DeviceChoice::gpu && gpu_count() == 0) {
         std::puts("skipped: there is no GPU");
         return test::skipped_status;
     }
 
-    const Context context(test::choice);
+    const Context context(MPI_COMM_WORLD, test::choice, settings);
     test::shared_context = &context;
     if (context.rank() != 0) {
         testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();

@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <halosolve/distribution/matrix.hpp>
@@ -40,7 +41,10 @@ std::vector<Partition> partitions(GlobalIndex size);
 
 template <class T>
 std::vector<T> owned_part(const Partition& partition, const std::vector<T>& whole) {
-    return {whole.begin() + partition.first(), whole.begin() + partition.last()};
+    std::vector<T> part;
+    part.reserve(partition.local_size());
+    for (const GlobalIndex index : partition.indices().to_host()) part.push_back(whole[index]);
+    return part;
 }
 
 template <class T>
@@ -52,7 +56,9 @@ Vector<T> distribute(const Partition& partition, const std::vector<T>& whole) {
 template <class T>
 std::vector<T> collect(const Vector<T>& x) {
     std::vector<T> whole(x.partition().size(), T{});
-    x.download({whole.data() + x.partition().first(), static_cast<std::size_t>(x.size())});
+    const std::vector<T> mine = x.to_host();
+    const std::vector<GlobalIndex> indices = x.partition().indices().to_host();
+    for (std::size_t i = 0; i < mine.size(); ++i) whole[indices[i]] = mine[i];
     x.partition().context().communicator().sum(whole.data(), static_cast<int>(whole.size()), SumType::of<T>());
     return whole;
 }
@@ -61,9 +67,15 @@ std::vector<T> collect(const Vector<T>& x) {
 template <class T>
 HostRows<T> owned_rows(const Partition& rows, const Pattern& pattern, const std::vector<T>& values) {
     std::vector<std::vector<std::size_t>> in_row(rows.local_size());
+    std::unordered_map<GlobalIndex, Index> places;
+    if (!rows.in_order()) {
+        for (const GlobalIndex index : rows.indices().to_host())
+            places.emplace(index, static_cast<Index>(places.size()));
+    }
     for (std::size_t e = 0; e < values.size(); ++e) {
         const GlobalIndex row = pattern.positions[e].row;
-        if (row >= rows.first() && row < rows.last()) in_row[row - rows.first()].push_back(e);
+        if (rows.in_order() && row >= rows.first() && row < rows.last()) in_row[row - rows.first()].push_back(e);
+        if (const auto found = places.find(row); found != places.end()) in_row[found->second].push_back(e);
     }
     HostRows<T> result;
     for (const auto& entries : in_row) {
@@ -105,8 +117,9 @@ Product reference_product(const Pattern& pattern, const std::vector<T>& values, 
 template <class T>
 testing::AssertionResult matches(const Vector<T>& y, const Product& expected) {
     const std::vector<T> mine = y.to_host();
+    const std::vector<GlobalIndex> indices = y.partition().indices().to_host();
     for (std::size_t i = 0; i < mine.size(); ++i) {
-        const GlobalIndex row = y.partition().first() + static_cast<GlobalIndex>(i);
+        const GlobalIndex row = indices[i];
         const long double allowed = 16 * std::numeric_limits<Real<T>>::epsilon() * expected.scale[row];
         if (!(std::norm(exact(mine[i]) - expected.value[row]) <= allowed * allowed)) {
             return testing::AssertionFailure() << "row " << row << " is " << mine[i] << ", not " << expected.value[row];

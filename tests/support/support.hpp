@@ -29,6 +29,12 @@ const Context& context();
 DeviceChoice device_choice();
 inline const Stream& stream() { return context().stream(); }
 
+// Another context on the same ranks and device, whose ranks merge only if the settings give them groups.
+inline Context context_with(Communication settings) {
+    if (!settings.group) settings.group = context().rank();
+    return Context(context().communicator().native(), device_choice(), settings);
+}
+
 // A file of the outside test data in $HALOSOLVE_SHARED, if it is there.
 std::optional<std::filesystem::path> shared_file(const std::string& name);
 

@@ -9,7 +9,7 @@ from ._errors import Error, InputError, NotConvergedError
 from ._library import version as __version__
 from ._matrix import Matrix
 from ._options import Option, options
-from ._report import Attempt, Level, Report
+from ._report import Attempt, Level, Report, TimelinePhase
 from ._solver import Solver, solve
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Option",
     "Report",
     "Solver",
+    "TimelinePhase",
     "__version__",
     "options",
     "release_memory",

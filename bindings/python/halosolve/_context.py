@@ -14,10 +14,10 @@ from ._errors import InputError
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
 
-Device = Literal["auto", "cpu", "gpu"]
+Device = Literal["auto", "cpu", "gpu", "mixed"]
 Result = TypeVar("Result")
 
-_DEVICES = ("auto", "cpu", "gpu")  # in the order of C's numbers
+_DEVICES = ("auto", "cpu", "gpu", "mixed")  # in the order of C's numbers
 _CURRENT_GPU = -1
 
 
@@ -130,7 +130,7 @@ def context_for(values: object, comm: Comm | None, device: Device, stream: int |
     if any(choice != mine for choice, _ in everyones):
         raise InputError("the ranks differ in their device or stream, or in whether their arrays are on a GPU")
     if device not in _DEVICES:
-        raise InputError(f"device is auto, cpu or gpu, not {device!r}")
+        raise InputError(f"device is auto, cpu, gpu or mixed, not {device!r}")
     if device == "cpu" and (gpu != HOST or stream is not None):
         raise InputError("device is cpu, but a GPU's array or stream was given")
     if stream is not None:

@@ -25,6 +25,19 @@ class Level:
 
 
 @dataclass(frozen=True)
+class TimelinePhase:
+    name: str
+    seconds: float
+    compute: float
+    wait: float
+    reduction: float
+    imbalance: float
+    messages: int
+    bytes: int
+    reductions: int
+
+
+@dataclass(frozen=True)
 class Report:
     status: str
     message: str
@@ -38,6 +51,10 @@ class Report:
     device: str
     device_name: str
     ranks: int
+    solving_ranks: int
+    transport: str
+    partition: str
+    reordered: bool
     setup_seconds: float
     solve_seconds: float
     backward_error: float
@@ -52,6 +69,7 @@ class Report:
     attempts: list[Attempt] = field(repr=False)
     levels: list[Level] = field(repr=False)
     phases: list[tuple[str, float]] = field(repr=False)
+    timeline: list[TimelinePhase] = field(repr=False)
 
     @property
     def converged(self) -> bool:
@@ -64,5 +82,6 @@ def parse_report(text: bytes) -> Report:
     found["attempts"] = [Attempt(**attempt) for attempt in found["attempts"]]
     found["levels"] = [Level(**level) for level in found["levels"]]
     found["phases"] = [(phase["name"], phase["seconds"]) for phase in found["phases"]]
+    found["timeline"] = [TimelinePhase(**phase) for phase in found["timeline"]]
     found.update({name: math.nan for name, value in found.items() if value is None})
     return Report(**found)

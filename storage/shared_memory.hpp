@@ -1,0 +1,38 @@
+// Memory that several processes of a node can map. It is known by a file descriptor, and lasts until the last of them
+// lets go, so they need not agree on when that is.
+#pragma once
+
+#include <memory>
+
+#include <halosolve/storage/stream.hpp>
+
+namespace halosolve {
+
+// Closes its file at the end. It is -1 where there is none.
+class Descriptor {
+public:
+    explicit Descriptor(int number = -1) : number_(number) {}
+    Descriptor(Descriptor&& other) noexcept : number_(other.number_) { other.number_ = -1; }
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~Descriptor();
+
+    int get() const { return number_; }
+
+private:
+    int number_;
+};
+
+// `memory` is device or staging, and staging memory starts as zeros.
+Descriptor make_shared_memory(const Stream& stream, Offset bytes, Memory memory);
+// Makes it usable by the stream's kernels, in this process or another, until the last copy of the result ends.
+std::shared_ptr<void> map_shared_memory(const Stream& stream, const Descriptor& file, Offset bytes, Memory memory);
+
+// The halves of those that call CUDA.
+Descriptor make_shared_on_gpu(int ordinal, Offset bytes);
+std::shared_ptr<void> map_shared_on_gpu(int ordinal, const Descriptor& file, Offset bytes);
+std::shared_ptr<void> pin_for_gpu(const std::shared_ptr<void>& host, Offset bytes);
+
+}  // namespace halosolve
