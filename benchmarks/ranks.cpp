@@ -70,7 +70,7 @@ std::array<StepTimes, 2> time_steps(GalleryProblem& problem, const Communication
              {time([&] { jacobi(A.local(), d, d, x, 1.0, y); }), time([&] { jacobi_step(A, d, d, x, 1.0, y); })}}};
 }
 
-// What overlap saves, as a share of the most that it can: the shorter of the wait and the local kernel.
+// What overlap saves, as a share of the most that it can: the shorter of the delay and the local kernel.
 void time_overlap(const Context& context, const Names& problems, const Names& transports) {
     say(context, "{:16}{:>10}{:>9}{:>9}{:>9}{:>9}{:>9}{:>8}  (us)\n", "problem", "transport", "step", "delay", "local",
         "off", "on", "hidden");
@@ -83,10 +83,10 @@ void time_overlap(const Context& context, const Names& problems, const Names& tr
             settings.overlap = false;
             const auto off = time_steps(problem, settings);
             for (const int k : {0, 1}) {
-                const double wait = delay > 0 ? delay : off[k].whole - off[k].local;
-                say(context, "{:16}{:>10}{:>9}{:9.0f}{:9.0f}{:9.0f}{:9.0f}{:7.0f}%\n", name, transport,
+                const double hidden = (off[k].whole - on[k].whole) / std::min(delay, on[k].local);
+                say(context, "{:16}{:>10}{:>9}{:9.0f}{:9.0f}{:9.0f}{:9.0f}{:>8}\n", name, transport,
                     k == 0 ? "product" : "jacobi", delay, on[k].local, off[k].whole, on[k].whole,
-                    100 * (off[k].whole - on[k].whole) / std::min(wait, on[k].local));
+                    delay > 0 ? fmt::format("{:.0f}%", 100 * hidden) : "");
             }
             return on[0].local;
         };

@@ -112,7 +112,7 @@ struct Assembly {
 std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const ConstView<GlobalIndex>& halo_columns);
 
 // Throws where a rank has more entries than a sort can number.
-void require_sortable(Offset entries);
+void require_sortable(const Stream& stream, Offset entries);
 
 // The origins 0, 1, 2, ... for a sort.
 Buffer<Origin> number_entries(const Stream& stream, Offset entries);

@@ -71,15 +71,15 @@ Buffer<Origin> merge_duplicates(RawRows& raw) {
 
 }  // namespace
 
-void require_sortable(Offset entries) {
-    constexpr Offset most = std::numeric_limits<Origin>::max();
+void require_sortable(const Stream& stream, Offset entries) {
+    const Offset most = lesser<Offset>(stream.entry_limit(), std::numeric_limits<Origin>::max());
     if (entries <= most) return;
     bad_input("a rank has {} entries, and can take more than {} only as CSR rows with ascending, distinct columns",
               entries, most);
 }
 
 Buffer<Origin> number_entries(const Stream& stream, Offset entries) {
-    require_sortable(entries);
+    require_sortable(stream, entries);
     Buffer<Origin> origins(stream, entries);
     for_each(stream, entries, Number{origins.data()});
     return origins;

@@ -67,6 +67,9 @@ RawRows raw_rows(const Partition& rows, const Partition& columns, GivenPattern g
         check_convention(rows, columns, given);
         check_sizes(rows, columns, given);
     });
+    if (given.form == Form::rows && given.block > 1 && !rows.keeps_nodes(given.block))
+        bad_input_everywhere("blocks of {} need a partition that keeps each block's rows together, in order",
+                             given.block);
     given.major = given.major.counted_from(given.convention.base);
     given.minor = given.minor.counted_from(given.convention.base);
     if (given.form == Form::elements || given.block > 1 || given.convention.stored != Stored::all)

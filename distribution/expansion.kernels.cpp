@@ -156,7 +156,7 @@ struct Expanded {
 template <class I>
 Expanded<I> expand(const Partition& rows, const Partition& columns, const GivenPattern& given) {
     const Stream& stream = rows.context().stream();
-    require_sortable(given.values);
+    require_sortable(stream, given.values);
     const GivenIndices indices(rows, columns, given);
     const Positions positions = indices.positions();
     const Offset candidates = given.values * positions.copies();
@@ -183,7 +183,7 @@ struct PointAtValue {
 
 void point_at_values(const Context& context, const Buffer<Origin>& sources, Offset values, RawRows& raw) {
     const Stream& stream = context.stream();
-    require_sortable(values + raw.migration->route.received());
+    require_sortable(stream, values + raw.migration->route.received());
     if (raw.origins.empty()) raw.origins = number_entries(stream, raw.columns.codes.size());
     for_each(stream, raw.origins.size(), PointAtValue{sources.data(), sources.size(), values, raw.origins.data()});
     raw.migration->leaving = pick_to_host(context, sources.data(), raw.migration->leaving);

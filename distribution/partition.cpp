@@ -17,6 +17,7 @@ public:
 
     int ranks() const override { return context.ranks(); }
     GlobalIndex first() const override { return starts[context.rank()]; }
+    const GlobalIndex* indices() const override { return order ? order->indices.data() : nullptr; }
     bool matches(const Team& other) const override {
         const auto* runs = dynamic_cast<const Runs*>(&other);
         return runs == this ||

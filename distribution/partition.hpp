@@ -59,6 +59,8 @@ public:
     void to_positions(const View<GlobalIndex>& indices) const;
     // Every rank gives the same.
     GlobalIndex index_at(GlobalIndex position) const;
+    // Whether each node, which is `size` indices from a multiple of that, lies in order on one rank.
+    bool keeps_nodes(int size) const;
     // The same indices in the same order, of which this rank has so many.
     Partition recut(GlobalIndex local_size) const;
 

@@ -56,6 +56,14 @@ struct FindMissing {
     HALOSOLVE_HD First operator()(Offset i) const { return First::where(--positions[i] < 0, i); }
 };
 
+struct CountStrays {
+    const GlobalIndex* indices;
+    int size;
+    HALOSOLVE_HD Offset operator()(Offset i) const {
+        return indices[i] == indices[i / size * size] / size * size + i % size ? 0 : 1;
+    }
+};
+
 void look_up(const Partition& partition, const ConstView<GlobalIndex>& table, const View<GlobalIndex>& keys) {
     Fetch<GlobalIndex>(partition, keys).apply(table, keys);
 }
@@ -120,6 +128,12 @@ void Partition::to_indices(const View<GlobalIndex>& positions) const {
 
 void Partition::to_positions(const View<GlobalIndex>& indices) const {
     if (!in_order()) look_up(*this, order()->positions, indices);
+}
+
+bool Partition::keeps_nodes(int size) const {
+    const Offset strays =
+        in_order() ? 0 : for_each(context().stream(), local_size(), CountStrays{order()->indices.data(), size});
+    return context().communicator().sum(strays + local_size() % size) == 0;
 }
 
 Partition Partition::recut(GlobalIndex local_size) const {

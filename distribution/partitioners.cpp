@@ -133,12 +133,13 @@ Partition partition_by_graph(const Matrix<T>& A, int block) {
     couplings.collect(mine.data(), all.data());
 
     std::vector<int> all_owners, owners;
-    communicator.agree([&] {
+    const auto divide = [&] {
         mine = {};
         owners.resize(rows.local_size());
         if (communicator.rank() == 0)
             all_owners = owners_by_metis({static_cast<idx_t>(nodes), std::move(all)}, parts, block);
-    });
+    };
+    communicator.patiently([&] { communicator.agree(divide); });
     Gather(communicator, rows.local_size(), 0).spread(all_owners.data(), owners.data());
     return Partition::from_owners(rows, owners);
 }

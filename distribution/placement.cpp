@@ -39,14 +39,15 @@ Sight look_at_gpus() {
     return sight;
 }
 
-// As Open MPI and MPICH tell it.
+// As Open MPI, MPICH and Slurm tell it.
 LocalRank launcher_rank() {
     for (const auto& [rank, ranks] : {std::pair("OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"),
                                       std::pair("MPI_LOCALRANKID", "MPI_LOCALNRANKS")}) {
         if (std::getenv(rank) && std::getenv(ranks))
             return {std::atoi(std::getenv(rank)), std::atoi(std::getenv(ranks))};
     }
-    return {};
+    const char* slurm = std::getenv("SLURM_LOCALID");
+    return {slurm ? std::atoi(slurm) : -1, 0};
 }
 
 }  // namespace
@@ -55,7 +56,10 @@ int choose_gpu(std::span<const Sight> node, int rank, LocalRank launcher) {
     const auto sees_the_same = [&](Sight sight) { return sight.fingerprint == node[rank].fingerprint; };
     LocalRank place{static_cast<int>(std::count_if(node.begin(), node.begin() + rank, sees_the_same)),
                     static_cast<int>(std::count_if(node.begin(), node.end(), sees_the_same))};
-    if (place.ranks == std::ssize(node) && launcher.ranks > place.ranks) place = launcher;
+    if (place.ranks == std::ssize(node) && node[rank].gpus > 0) {
+        if (launcher.ranks == 0 && launcher.rank >= 0 && launcher.rank != rank) return launcher.rank % node[rank].gpus;
+        if (launcher.ranks > place.ranks) place = launcher;
+    }
     return place.ranks <= node[rank].gpus ? place.rank : place.rank * node[rank].gpus / place.ranks;
 }
 

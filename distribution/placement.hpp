@@ -16,7 +16,7 @@ struct Sight {
 
 // A process's place among the launcher's on its node.
 struct LocalRank {
-    int rank = 0, ranks = 0;
+    int rank = -1, ranks = 0;  // -1 and 0 where unknown
 };
 
 // Ranks that see the same GPUs divide them, in runs so that those which share one have neighbouring rows. Where the

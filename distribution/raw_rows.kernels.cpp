@@ -330,7 +330,7 @@ RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, 
     const Offset values = indices.size();
     std::vector<Neighbor> owners;
     std::vector<Origin> leaving = context.communicator().agree([&] {
-        require_sortable(values);
+        require_sortable(context.stream(), values);
         return context.ranks() > 1 ? find_leaving(rows, row_indices, owners) : std::vector<Origin>();
     });
     RawRows raw;
@@ -343,7 +343,7 @@ RawRows raw_rows_from_triplets(const Partition& rows, const Partition& columns, 
         const Indices all_rows[] = {row_indices, Indices(arrived_rows).counted_from(row_indices.base())};
         const Indices all_columns[] = {indices, Indices(arrived_columns).counted_from(indices.base())};
         const Offset entries = values + std::ssize(arrived_rows);
-        require_sortable(entries);
+        require_sortable(context.stream(), entries);
         Buffer<Index> row = encode_rows(rows, all_rows, entries);
         raw.columns = encode_columns(columns, all_columns, entries, row.data(), rows.local_size(),
                                      [&](Offset e) { return index_at(context.stream(), all_rows, e); });

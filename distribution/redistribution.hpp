@@ -7,6 +7,11 @@
 
 namespace halosolve {
 
+// Of the two contexts, the one with all the ranks.
+inline const Communicator& everyone_in(const Partition& a, const Partition& b) {
+    return (a.context().ranks() >= b.context().ranks() ? a : b).context().communicator();
+}
+
 // A plan for vectors, which can be used again and again.
 template <class T>
 class Redistribution {
@@ -35,6 +40,8 @@ public:
     Matrix<T> matrix() && { return std::move(*matrix_); }
 
 private:
+    struct Copied;
+    Copied copy_rows(const Partition& rows);
     void fetch_values();
 
     const Matrix<T>& A_;
@@ -46,7 +53,7 @@ private:
 // For one use.
 template <class T>
 Vector<T> redistributed(const Vector<T>& x, const Partition& to) {
-    Vector<T> y = to.context().communicator().agree([&] { return Vector<T>(to); });
+    Vector<T> y = everyone_in(x.partition(), to).agree([&] { return Vector<T>(to); });
     Redistribution<T>(x.partition(), to).apply(x, y);
     return y;
 }

@@ -19,6 +19,13 @@ Buffer<GlobalIndex> sources_of(const Partition& from, const Partition& to) {
     return sources;
 }
 
+// Runs a step that is collective over the ranks of `part`, so that an error reaches those of `other` too.
+template <class Step>
+auto on_ranks_of(const Partition& part, const Partition& other, Step step) {
+    const Communicator& everyone = everyone_in(part, other);
+    return everyone == part.context().communicator() ? step() : everyone.agree(step);
+}
+
 // The rows that a rank can copy, by their codes: its own, and those that it has fetched.
 struct SourceRows {
     Ghosted<Offset> offsets;
@@ -62,7 +69,7 @@ struct CopyRow {
 
 template <class T>
 Redistribution<T>::Redistribution(const Partition& from, const Partition& to)
-    : from_(from), to_(to), fetch_(from, sources_of(from, to)) {}
+    : from_(from), to_(to), fetch_(on_ranks_of(from, to, [&] { return Fetch<T>(from, sources_of(from, to)); })) {}
 
 template <class T>
 void Redistribution<T>::apply(const Vector<T>& x, Vector<T>& y) {
@@ -73,51 +80,65 @@ void Redistribution<T>::apply(const Vector<T>& x, Vector<T>& y) {
 }
 
 template <class T>
+struct RedistributedMatrix<T>::Copied {
+    Buffer<Offset> offsets;
+    Buffer<GlobalIndex> indices;
+    Buffer<Origin> origins;
+};
+
+template <class T>
 RedistributedMatrix<T>::RedistributedMatrix(const Matrix<T>& A, const Partition& rows, const Partition& columns)
     : A_(A) {
-    const Communicator& communicator = A.context().communicator();
-    const Stream& stream = A.context().stream();
     if (rows.context() != columns.context())
         bad_input_everywhere("the rows and the columns belong to different contexts");
     if (columns.size() != A.columns().size())
         bad_input_everywhere("{} columns cannot be moved to a partition of {}", A.columns().size(), columns.size());
-    const Buffer<GlobalIndex> sources = sources_of(A.rows(), rows);
+    Copied copied = on_ranks_of(A.rows(), rows, [&] { return copy_rows(rows); });
+    fetch_values();
+    on_ranks_of(rows, A.rows(), [&] {
+        RawRows raw = raw_rows_from_csr(rows, columns, copied.offsets, copied.indices);
+        copied.indices = {};
+        raw.origins = std::move(copied.origins);
+        matrix_.emplace(rows, columns, std::move(raw), values_);
+    });
+}
+
+template <class T>
+auto RedistributedMatrix<T>::copy_rows(const Partition& rows) -> Copied {
+    const Communicator& communicator = A_.context().communicator();
+    const Stream& stream = A_.context().stream();
+    const Buffer<GlobalIndex> sources = sources_of(A_.rows(), rows);
     DeviceRows<T> own;
     const Numbering numbering = communicator.agree([&] {
-        own = A.unpack();
+        own = A_.unpack();
         own.values = {};
-        return Numbering::of(A.rows(), sources);
+        return Numbering::of(A_.rows(), sources);
     });
-    const RowExchange fetched(A.rows(), {own.offsets, own.columns}, numbering.ghosts());
+    const RowExchange fetched(A_.rows(), {own.offsets, own.columns}, numbering.ghosts());
 
     const Offset n = rows.local_size(), own_entries = own.columns.size();
-    Buffer<Offset> offsets;
-    Buffer<GlobalIndex> indices;
-    Buffer<Origin> origins;
+    Copied copied;
     communicator.agree([&] {
-        require_sortable(own_entries + std::ssize(fetched.columns));
+        require_sortable(stream, own_entries + std::ssize(fetched.columns));
         const Buffer<Index> codes = numbering.encode(sources);
         const Buffer<Offset> fetched_offsets(stream, fetched.offsets);
         const Buffer<GlobalIndex> fetched_columns(stream, fetched.columns);
         const SourceRows from{{own.offsets.data(), fetched_offsets.data(), numbering.owned(), -numbering.first()},
                               own_entries};
-        offsets = Buffer<Offset>(stream, n + 1);
-        indices = Buffer<GlobalIndex>(stream, for_each(stream, n, MeasureRow{from, codes.data(), offsets.data()}));
-        origins = Buffer<Origin>(stream, indices.size());
-        counts_to_offsets(offsets);
+        copied.offsets = Buffer<Offset>(stream, n + 1);
+        copied.indices =
+            Buffer<GlobalIndex>(stream, for_each(stream, n, MeasureRow{from, codes.data(), copied.offsets.data()}));
+        copied.origins = Buffer<Origin>(stream, copied.indices.size());
+        counts_to_offsets(copied.offsets);
         const int share = stream.on_gpu() ? CopyRow::threads : 1;
         for_each(stream, n * share,
-                 CopyRow{from, codes.data(), offsets.data(), own.columns.data(), fetched_columns.data(), indices.data(),
-                         origins.data(), share});
+                 CopyRow{from, codes.data(), copied.offsets.data(), own.columns.data(), fetched_columns.data(),
+                         copied.indices.data(), copied.origins.data(), share});
         own.columns = {};
         values_ = Buffer<T>(stream, own_entries + std::ssize(fetched.columns));
         exchange_.emplace(fetched.entry_plan);
     });
-    RawRows raw = raw_rows_from_csr(rows, columns, offsets, indices);
-    indices = {};
-    raw.origins = std::move(origins);
-    fetch_values();
-    matrix_.emplace(rows, columns, std::move(raw), values_);
+    return copied;
 }
 
 template <class T>

@@ -11,9 +11,10 @@ namespace halosolve {
 template <class T>
 bool is_scattered(const Matrix<T>& A);
 
-// The same owners, with the nodes of `block` rows in an order that keeps neighbours close. There is none if the graph
-// has no such order, or the partition cuts through nodes. A's columns are spread like its rows. Collective.
+// The same owners, with the nodes of `block` rows in an order that keeps neighbours close. There is none if the
+// partition cuts through nodes, or, unless `anyway`, if the graph has no such order. A's columns are spread like its
+// rows. Collective.
 template <class T>
-std::optional<Partition> order_for_locality(const Matrix<T>& A, int block);
+std::optional<Partition> order_for_locality(const Matrix<T>& A, int block, bool anyway = false);
 
 }  // namespace halosolve

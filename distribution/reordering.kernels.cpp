@@ -125,11 +125,11 @@ struct ListRow {
 };
 
 // Empty where half of the couplings would still leave their cell, as in a random graph.
-Buffer<GlobalIndex> order_rows(const Partition& rows, const NodeGraph& graph) {
+Buffer<GlobalIndex> order_rows(const Partition& rows, const NodeGraph& graph, bool anyway) {
     const Stream& stream = rows.context().stream();
     const Buffer<Index> large = nearest_seeds(stream, graph, large_cell, 200);
     const auto couplings = for_each(stream, ceil_div(graph.nodes, 16), CountCouplings{graph, large.data()});
-    if (2 * couplings[1] <= couplings[0]) return {};
+    if (!anyway && 2 * couplings[1] <= couplings[0]) return {};
 
     Buffer<Index> keys = nearest_seeds(stream, graph, small_cell, 20);
     Buffer<Origin> nodes = number_entries(stream, graph.nodes);
@@ -154,14 +154,14 @@ bool is_scattered(const Matrix<T>& A) {
 }
 
 template <class T>
-std::optional<Partition> order_for_locality(const Matrix<T>& A, int block) {
+std::optional<Partition> order_for_locality(const Matrix<T>& A, int block, bool anyway) {
     const Partition& rows = A.rows();
     const Communicator& communicator = A.context().communicator();
     if (communicator.sum(rows.local_size() % block) > 0) return std::nullopt;
     Buffer<GlobalIndex> order = communicator.agree([&] {
         const DeviceRows<T> own = A.unpack(Columns::positions);
-        return order_rows(rows,
-                          {own.offsets.data(), own.columns.data(), rows.first(), rows.local_size() / block, block});
+        return order_rows(
+            rows, {own.offsets.data(), own.columns.data(), rows.first(), rows.local_size() / block, block}, anyway);
     });
     if (communicator.sum(order.size()) == 0) return std::nullopt;
     communicator.agree([&] {
@@ -172,7 +172,7 @@ std::optional<Partition> order_for_locality(const Matrix<T>& A, int block) {
 
 #define INSTANTIATE(T)                            \
     template bool is_scattered(const Matrix<T>&); \
-    template std::optional<Partition> order_for_locality(const Matrix<T>&, int);
+    template std::optional<Partition> order_for_locality(const Matrix<T>&, int, bool);
 HALOSOLVE_FOR_SCALARS(INSTANTIATE)
 
 }  // namespace halosolve

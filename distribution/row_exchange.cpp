@@ -29,9 +29,9 @@ RowExchange::RowExchange(const Partition& partition, const GlobalPattern& mine,
     std::vector<Neighbor> owners;
     std::vector<Index> entries;
     context.communicator().agree([&] {
-        if (mine.columns.size() > max_local_size) {
-            bad_input("a rank with {} entries cannot send rows; the limit is {}", mine.columns.size(), max_local_size);
-        }
+        const Offset most = lesser<Offset>(context.stream().entry_limit(), max_local_size);
+        if (mine.columns.size() > most)
+            bad_input("a rank has {} entries, and can send rows only with up to {}", mine.columns.size(), most);
         std::size_t row = 0;
         for (const Neighbor& owner : row_plan->route().sources()) {
             const Offset before = std::ssize(entries);

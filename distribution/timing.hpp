@@ -9,10 +9,11 @@
 
 namespace halosolve {
 
-// Runs `work` and returns the slowest rank's wall time in seconds, with the device drained before and after.
+// Runs `work` and returns the slowest rank's wall time in seconds, with every rank's device drained before and after.
 template <class Work>
 double time_seconds(const Context& context, Work&& work) {
     context.stream().synchronize();
+    context.communicator().barrier();
     const auto start = std::chrono::steady_clock::now();
     work();
     context.stream().synchronize();

@@ -120,12 +120,12 @@ Communicator Communicator::split(int color) const {
     return {part, *this};
 }
 
-// Iterations wait for this, and MPI's blocking form is the faster. The watchdog cannot look into that, so with one the
-// ranks meet first.
+// Iterations wait for this, and MPI's blocking form is the faster. Nothing can watch that, so the ranks meet first if
+// one might not come.
 void Communicator::sum(void* values, int count, SumType type) const {
     if (size() == 1) return;
     const TraceRange range("reduction");
-    if (watchdog()->seconds > 0) barrier();
+    if (watchdog()->seconds > 0 || (activities == 0 && mpi_is_ours())) barrier();
     const std::int64_t start = nanoseconds_now();
     current_sum = type;
     MPI_Allreduce(MPI_IN_PLACE, values, count, state_->blob(type.bytes), state_->add, native());
@@ -136,7 +136,12 @@ void Communicator::sum_during(std::span<double> values, const std::function<void
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, native(),
                    &request);
-    work();
+    try {
+        work();
+    } catch (...) {
+        complete(request);  // before `values` goes
+        throw;
+    }
     complete(request);
 }
 
@@ -208,12 +213,20 @@ void Communicator::together(const std::function<void()>& work) const {
     try {
         work();
     } catch (const Error& error) {
-        if (!error.collective()) state_->vigil->require_company(error.what());
+        // It may have been collective only for some of these ranks.
+        state_->vigil->require_company(error.what(), error.collective() ? 30 : 5);
         throw;
     } catch (const std::exception& error) {
-        state_->vigil->require_company(error.what());
+        state_->vigil->require_company(error.what(), 5);
         throw;
     }
+}
+
+void Communicator::patiently(const std::function<void()>& work) const {
+    const std::unique_ptr<bool, std::function<void(bool*)>> restore(
+        &watchdog()->patient,
+        [before = std::exchange(watchdog()->patient, true)](bool* patient) { *patient = before; });
+    work();
 }
 
 void Communicator::abort(int exit_status) const {
@@ -222,8 +235,13 @@ void Communicator::abort(int exit_status) const {
 }
 
 Activity::Activity(const Communicator& communicator, const char* name)
-    : watchdog_(communicator.watchdog()), outer_(watchdog_->phase.exchange(name)), range_(name) {}
+    : watchdog_(communicator.watchdog()), outer_(watchdog_->phase.exchange(name)), range_(name) {
+    ++activities;
+}
 
-Activity::~Activity() { watchdog_->phase = outer_; }
+Activity::~Activity() {
+    watchdog_->phase = outer_;
+    --activities;
+}
 
 }  // namespace halosolve

@@ -84,6 +84,8 @@ public:
 
     // Runs collective work. An exception that not every rank throws would leave the others waiting, so it ends the job.
     void together(const std::function<void()>& work) const;
+    // Runs `work`, in which this rank waits for another to work for it, with the watchdog's time limit off.
+    void patiently(const std::function<void()>& work) const;
     // Calls done(), which asks MPI, until it is true or the watchdog ends the job.
     void wait_until(const std::function<bool()>& done) const;
 

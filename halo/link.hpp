@@ -32,6 +32,8 @@ public:
     std::unique_ptr<Carrier> carrier(const Consignment& what);
     // See Team::gather_on_device().
     const void* gather(const void* mine, Offset bytes);
+    // Completes the parcel that is under way, if any. All peers must do so before any starts another.
+    void finish_parcel();
     // How often the host has taken over a wait.
     Offset takeovers() const { return takeover_->times(); }
 
@@ -43,7 +45,6 @@ private:
     class Parcel;
     void put(const Round& round);
     void await_and_take(const Round& round);
-    void finish_parcel();
     void probe(const Communicator& peers);
 
     std::vector<int> ranks_;
@@ -51,6 +52,7 @@ private:
     Index slot_words_;
     std::int64_t patience_ns_;
     Window inboxes_, signals_;
+    int me_;
     Signals* mine_;
     Buffer<Peer> peers_;
     Buffer<char> gathered_;

@@ -88,7 +88,7 @@ struct Await {
         const int peer = incoming ? round.in[k].peer : round.out[k - round.in.count].peer;
         Signal& signal = incoming ? signals->delivered[peer] : signals->taken[peer];
         const std::uint64_t wanted = incoming ? peers[peer].received + 1 : peers[peer].sent - 1;
-        for (const std::int64_t start = nanoseconds_now(); observe(signal.count) < wanted;) {
+        for (const std::int64_t start = nanoseconds_now(); observe(signal.count) < wanted; give_way()) {
             if (nanoseconds_now() - start < patience) continue;
             publish(signal.awaited, wanted);
             return 1;
@@ -150,7 +150,6 @@ public:
     }
 
     void start() override {
-        link_.finish_parcel();
         link_.put(rounds_[0]);
         link_.under_way_ = this;
     }
@@ -192,8 +191,9 @@ Link::Link(const Communicator& peers, std::vector<int> ranks, const Stream& stre
       patience_ns_(static_cast<std::int64_t>(patience_seconds * 1e9)),
       inboxes_(peers, stream, Offset{2} * size() * slot_words_ * 4, Memory::device),
       signals_(peers, stream, sizeof(Signals), Memory::staging),
-      mine_(signals_.of<Signals>(peers.rank())) {
-    const Offset me = peers.rank();
+      me_(peers.rank()),
+      mine_(signals_.of<Signals>(me_)) {
+    const Offset me = me_;
     peers.agree([&] {
         std::vector<Peer> table(size());
         std::vector<int> names(size());
@@ -219,6 +219,7 @@ Link::~Link() {
     } catch (const Error&) {
         takeover_.reset();  // the device has failed or is gone, and nothing runs on it
     }
+    for (int peer = 0; peer < size(); ++peer) publish(signals_.of<Signals>(peer)->gone[me_], 1U);
 }
 
 // Some machines let GPUs map each other, and then lose what they write.

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <halosolve/halo/route.hpp>
+#include <halosolve/halo/vigil.hpp>
 #include <halosolve/kernels/signals.hpp>
 
 namespace halosolve {
@@ -21,8 +22,16 @@ std::vector<Leg> legs_of(const std::vector<Neighbor>& neighbors, Offset item_byt
     return legs;
 }
 
+Transfer::~Transfer() {
+    for (std::size_t k = 0; k < requests_.size() && !mpi_has_ended(); ++k) {
+        if (requests_[k] == MPI_REQUEST_NULL) continue;
+        if (k < receives_) MPI_Cancel(&requests_[k]);
+        k < receives_ ? MPI_Wait(&requests_[k], MPI_STATUS_IGNORE) : MPI_Request_free(&requests_[k]);
+    }
+}
+
 void Transfer::receive(int rank, void* data, Offset bytes) {
-    for (Offset at = 0; at < bytes; at += longest) {
+    for (Offset at = 0; at < bytes; at += longest, ++receives_) {
         MPI_Irecv(static_cast<char*>(data) + at, static_cast<int>(std::min(longest, bytes - at)), MPI_BYTE, rank,
                   data_tag, communicator_.native(), &requests_.emplace_back());
     }
@@ -46,6 +55,7 @@ void Transfer::wait(const std::function<void(std::size_t)>& done) {
         return count == MPI_UNDEFINED;
     });
     requests_.clear();
+    receives_ = 0;
 }
 
 // The non-blocking consensus of Hoefler, Siebert and Lumsdaine: a rank enters a barrier once its synchronous sends

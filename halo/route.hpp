@@ -22,7 +22,12 @@ public:
     static constexpr Offset longest = Offset{1} << 30;  // MPI counts in int, so more travels as several
 
     explicit Transfer(Communicator communicator) : communicator_(std::move(communicator)) {}
+    Transfer(const Transfer&) = delete;
+    Transfer& operator=(const Transfer&) = delete;
+    // After a failure, it withdraws the receives, whose memory is about to go.
+    ~Transfer();
 
+    // Receives come before sends.
     void receive(int rank, void* data, Offset bytes);
     void send(int rank, const void* data, Offset bytes);
     // Waits for them all, and calls done(k) as the k-th ends.
@@ -31,6 +36,7 @@ public:
 private:
     Communicator communicator_;
     std::vector<MPI_Request> requests_;
+    std::size_t receives_ = 0;  // the first of those
     std::vector<int> ended_;
 };
 

@@ -31,6 +31,7 @@ Cargo::Cargo(const Stream& stream, const Route& route, Offset item_bytes) : comm
 }
 
 void Cargo::start() {
+    communicator_.transport().make_way();
     if (carriers_.empty()) return;
     if (written_) {
         written_->record();

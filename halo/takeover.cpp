@@ -20,7 +20,12 @@ std::vector<int> Takeover::late_ranks() const {
     const auto behind = [](Signal& signal) { return observe(signal.count) < observe(signal.awaited); };
     std::vector<int> late;
     for (std::size_t peer = 0; peer < names_.size(); ++peer) {
-        if (behind(signals_.delivered[peer]) || behind(signals_.taken[peer])) late.push_back(names_[peer]);
+        const bool gone = observe(signals_.gone[peer]) != 0;
+        if (!behind(signals_.delivered[peer]) && !behind(signals_.taken[peer])) continue;
+        late.push_back(names_[peer]);
+        if (!gone) continue;
+        watchdog_->complain_of_leaver(names_[peer]);
+        std::_Exit(failure_status);  // the launcher ends the others
     }
     return late;
 }
@@ -40,7 +45,7 @@ void Takeover::run() {
             needed = open = now;
         } else if (watchdog_->seconds > 0 && std::chrono::duration<double>(now - open).count() > watchdog_->seconds) {
             watchdog_->complain(late);
-            std::_Exit(3);  // the launcher ends the others
+            std::_Exit(failure_status);
         } else if (now - open < 50ms) {
             needed = now;
         }

@@ -22,6 +22,7 @@ struct alignas(64) Signal {
 struct Signals {
     Signal delivered[most_linked_ranks];  // the pieces that each peer has put in this rank's inbox
     Signal taken[most_linked_ranks];      // those of this rank that each peer has taken out of its own
+    unsigned gone[most_linked_ranks];     // whether each peer has ended its link
     unsigned gate;                        // while it is not 0, the stream stands still
 };
 

@@ -118,7 +118,8 @@ Offset Transport::takeovers() const { return link_ ? link_->takeovers() : 0; }
 
 // Kernels write a short halo into host memory sooner than a copy would start.
 Memory Transport::memory_for_outgoing(Offset bytes) const {
-    return far_ == TransportKind::staged && !link_ && bytes <= 64 << 10 ? Memory::staging : memory_for_arrivals();
+    const bool on_host = far_ == TransportKind::staged ? !link_ && bytes <= 64 << 10 : !stream_.on_gpu();
+    return on_host ? Memory::staging : memory_for_arrivals();
 }
 
 Memory Transport::memory_for_arrivals() const {
@@ -138,6 +139,10 @@ std::vector<std::unique_ptr<Carrier>> Transport::carriers(const Communicator& co
     }
     if (!near.out.empty() || !near.in.empty()) all.push_back(link_->carrier(near));
     return all;
+}
+
+void Transport::make_way() {
+    if (link_) link_->finish_parcel();
 }
 
 const void* Transport::gather(const void* mine, Offset bytes) {

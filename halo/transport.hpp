@@ -34,6 +34,8 @@ public:
     // The carriers that move it between them; the transport outlives them. It does not communicate.
     std::vector<std::unique_ptr<Carrier>> carriers(const Communicator& communicator, Consignment what,
                                                    Memory outgoing) const;
+    // Every rank calls it before a shipment starts, whether or not it has a part in that one.
+    void make_way();
     // See Team::gather_on_device().
     const void* gather(const void* mine, Offset bytes);
 

@@ -13,9 +13,8 @@ namespace {
 
 constexpr int call_tag = 0, answer_tag = 1;
 constexpr int leaving_tag = 32767;  // on MPI_COMM_WORLD; the highest that every MPI has
-constexpr int failure_status = 3;
 
-std::atomic<bool> mpi_is_ours = false;
+std::atomic<bool> started_here = false;
 
 class Timer {
 public:
@@ -72,11 +71,19 @@ void give_notice() {
 
 void end_mpi(int exit_status, void* /*argument*/) {
     if (mpi_has_ended()) return;
+    int size = 1;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (activities > 0 && size > 1) {
+        fmt::print(stderr, "halosolve: a rank exits in mid-work, and the others cannot go on without it\n");
+        MPI_Abort(MPI_COMM_WORLD, exit_status != 0 ? exit_status : failure_status);
+    }
     if (exit_status != 0) give_notice();
     MPI_Finalize();
 }
 
 }  // namespace
+
+bool mpi_is_ours() { return started_here; }
 
 bool mpi_has_ended() {
     int ended = 0;
@@ -91,7 +98,7 @@ void start_mpi() {
     if (started) return;
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-    mpi_is_ours = true;
+    started_here = true;
     on_exit(end_mpi, nullptr);
 }
 
@@ -104,6 +111,10 @@ void Watchdog::complain(std::span<const int> awaited) const {
                                       awaited.size() > most ? fmt::format(" and {} more", awaited.size() - most) : "");
     fmt::print(stderr, "halosolve: watchdog: rank {} has waited {:g} s in {} for {}\n", rank, seconds, phase.load(),
                who);
+}
+
+void Watchdog::complain_of_leaver(int leaver) const {
+    fmt::print(stderr, "halosolve: rank {} has left, while rank {} waits for it in {}\n", leaver, rank, phase.load());
 }
 
 Vigil::Vigil(MPI_Comm comm, std::shared_ptr<Watchdog> watchdog, std::vector<int> names)
@@ -121,10 +132,10 @@ void Vigil::wait_until(const std::function<bool()>& done) {
     for (const Timer timer; !done();) {
         const double waited = timer.seconds();
         if (waited < 0.1 || size_ == 1) continue;
-        if (waited > 2 && mpi_is_ours) look_for_leavers();
+        if (waited > 2 && started_here) look_for_leavers();
         if (watchdog_->seconds == 0) continue;
         called |= answer_roll_calls();
-        if (waited > watchdog_->seconds && !called) call_the_roll();
+        if (waited > watchdog_->seconds && !called && !watchdog_->patient) call_the_roll();
     }
 }
 
@@ -160,19 +171,18 @@ void Vigil::look_for_leavers() const {
         int in_world = MPI_UNDEFINED;
         MPI_Group_translate_ranks(ours, 1, &rank, world, &in_world);
         if (in_world == MPI_UNDEFINED || sender_of(in_world, leaving_tag, MPI_COMM_WORLD) < 0) continue;
-        fmt::print(stderr, "halosolve: rank {} has exited with a failure, while rank {} waits for it in {}\n",
-                   name_of(rank), watchdog_->rank, watchdog_->phase.load());
+        watchdog_->complain_of_leaver(name_of(rank));
         end_job(comm_);
     }
     MPI_Group_free(&ours);
     MPI_Group_free(&world);
 }
 
-void Vigil::require_company(const std::string& failure) {
+void Vigil::require_company(const std::string& failure, double seconds) {
     if (size_ == 1) return;
     MPI_Request everyone = MPI_REQUEST_NULL;
     MPI_Ibarrier(comm_, &everyone);
-    if (completes_within({&everyone, 1}, 5)) return;
+    if (completes_within({&everyone, 1}, seconds)) return;
     fmt::print(stderr, "halosolve: rank {} failed in {}, and the others cannot go on without it: {}\n", watchdog_->rank,
                watchdog_->phase.load(), failure);
     end_job(comm_);

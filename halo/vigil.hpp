@@ -12,8 +12,12 @@
 
 namespace halosolve {
 
+// The exit status of a job that is ended here.
+inline constexpr int failure_status = 3;
+
 // Starts MPI if the program has not, and then also ends it when the program exits.
 void start_mpi();
+bool mpi_is_ours();
 bool mpi_has_ended();
 
 // What a rank is doing, and how long it will wait. Communicators that are split from one share it.
@@ -21,10 +25,15 @@ struct Watchdog {
     int rank = 0;
     double seconds = 0;  // 0 for no limit
     std::atomic<const char*> phase = "communication";
+    bool patient = false;  // another rank does work for this one, which may take any time
 
     // Prints that this rank gives up on those. Any thread may call it.
     void complain(std::span<const int> awaited) const;
+    void complain_of_leaver(int leaver) const;
 };
+
+// How many Activities this thread is in. All ranks are known to have come to those.
+inline thread_local int activities = 0;
 
 class Vigil {
 public:
@@ -39,8 +48,8 @@ public:
 
     // Calls done() until it is true.
     void wait_until(const std::function<bool()>& done);
-    // For a failure in mid-step: returns if every rank has one within a few seconds, and otherwise ends the job.
-    void require_company(const std::string& failure);
+    // For a failure in mid-step: returns if every rank has one within that time, and otherwise ends the job.
+    void require_company(const std::string& failure, double seconds);
 
 private:
     bool answer_roll_calls();

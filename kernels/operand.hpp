@@ -65,13 +65,14 @@ struct IndexAccess {
     using Argument = const GlobalIndex&;
     static constexpr std::size_t bytes = 0;
     GlobalIndex first;
+    const GlobalIndex* table;
 
     static bool unit() { return true; }
     static bool aligned(int /*n*/) { return true; }
 
     template <bool Unit, int N>
     HALOSOLVE_HD void load(Offset i, Pack<Value, N>& pack) const {
-        for (int k = 0; k < N; ++k) pack.item[k] = first + i + k;
+        for (int k = 0; k < N; ++k) pack.item[k] = table ? table[i + k] : first + i + k;
     }
     template <bool Unit, int N>
     HALOSOLVE_HD void store(Offset /*i*/, const Pack<Value, N>& /*pack*/) const {}
@@ -108,6 +109,8 @@ Operand<ArrayAccess<T, true>> inout(View<T> x) {
     return {x, {x.data(), x.stride()}};
 }
 // The functor gets each element's index in x, which is global if x is distributed.
-inline Operand<IndexAccess> index_in(const Extent& x) { return {x, {x.team() ? x.team()->first() : 0}}; }
+inline Operand<IndexAccess> index_in(const Extent& x) {
+    return {x, x.team() ? IndexAccess{x.team()->first(), x.team()->indices()} : IndexAccess{}};
+}
 
 }  // namespace halosolve

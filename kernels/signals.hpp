@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <thread>
 
 #include <halosolve/storage/types.hpp>
 
@@ -33,6 +34,13 @@ HALOSOLVE_HD T observe(T& signal) {
     return *static_cast<volatile T*>(&signal);
 #else
     return std::atomic_ref(signal).load(std::memory_order_acquire);
+#endif
+}
+
+// Between two looks at a signal. On the CPU, whoever is to raise it may need this core.
+HALOSOLVE_HD void give_way() {
+#ifndef __CUDA_ARCH__
+    std::this_thread::yield();
 #endif
 }
 

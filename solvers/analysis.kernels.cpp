@@ -78,9 +78,7 @@ bool is_damped(const LinearMap<T>& A, Analysis<T>& analysis) {
     return elementwise(CountUndamped<T>{}, in(analysis.y), in(analysis.diagonal)) == 0;
 }
 
-std::optional<GlobalIndex> row_of(const Partition& rows, First first) {
-    return first.found() ? std::optional(rows.index_at(first.index)) : std::nullopt;
-}
+std::optional<GlobalIndex> row_of(First first) { return first.found() ? std::optional(first.index) : std::nullopt; }
 
 }  // namespace
 
@@ -100,8 +98,8 @@ void Analysis<T>::update(const LinearMap<T>& A) {
     const Findings found = elementwise(InspectRow<T>{}, in(diagonal), in(largest), index_in(diagonal));
     largest_entry = greater(0.0, found.highest.value);
     spread = greater(1.0, largest_entry * found.inverse_lowest.value);
-    non_finite_row = row_of(A.rows(), found.non_finite);
-    zero_diagonal_row = A.matrix() ? row_of(A.rows(), found.zero_diagonal) : std::nullopt;
+    non_finite_row = row_of(found.non_finite);
+    zero_diagonal_row = A.matrix() ? row_of(found.zero_diagonal) : std::nullopt;
     one_sign = !A.matrix() || !found.not_positive.found() || !found.not_negative.found();
     hermitian = A.square() && is_hermitian(A, *this);
     damped = !is_complex<T> && A.matrix() && A.square() && is_damped(A, *this);

@@ -11,6 +11,17 @@
 namespace halosolve {
 namespace {
 
+// A copy that would pass a limit on sizes is given up like one that finds no memory.
+auto within_limits(auto relocate) {
+    return [relocate] {
+        try {
+            return relocate();
+        } catch (const Error& error) {
+            throw Error(Cause::system, error.what(), error.collective());
+        }
+    };
+}
+
 // `optional` says that the matrix is a copy which could be done without, so that a lack of memory should undo it.
 template <class T>
 class Mover {
@@ -44,7 +55,7 @@ private:
             if (!merging->leaders) context().stream().trim();
             return relocate_to_leaders(A_);
         };
-        const Move<T> move{relocate, drive(true), [](Report& /*report*/) {}, true};
+        const Move<T> move{within_limits(relocate), drive(true), [](Report& /*report*/) {}, true};
         return unless_out_of_memory([&] { return make_relocated(context(), options_, extras_, move); });
     }
 
@@ -70,9 +81,10 @@ private:
         if (wanted == "off" || !square()) return nullptr;
         if (wanted == "auto" && (order_matters() || !is_scattered(A_))) return nullptr;
         return unless_out_of_memory([&]() -> std::unique_ptr<Driver<T>> {
-            const std::optional<Partition> rows = order_for_locality(A_, node_size());
+            const std::optional<Partition> rows =
+                within_limits([&] { return order_for_locality(A_, node_size(), wanted == "on"); })();
             if (!rows) return nullptr;
-            const Move<T> move{[&] { return relocate_to(A_, *rows, *rows); }, drive(true),
+            const Move<T> move{within_limits([&] { return relocate_to(A_, *rows, *rows); }), drive(true),
                                [](Report& report) { report.reordered = true; }};
             return make_relocated(context(), options_, extras_, move);
         });

@@ -12,11 +12,14 @@ class Relay {
 public:
     explicit Relay(const Communicator& group) : group_(group) {}
 
-    bool tell(Offset first, std::span<const double> residuals) const {
+    // The observers run side by side, so they may communicate with each other.
+    bool tell(Offset first, std::span<const double> residuals, const Observer& observer) {
         std::string message(reinterpret_cast<const char*>(&first), sizeof(first));
         message.append(reinterpret_cast<const char*>(residuals.data()), residuals.size_bytes());
         group_.broadcast(message, 0);
-        return group_.max(0) == 0;
+        const bool wanted = vote(first, residuals, observer);
+        if (thrown_) std::rethrow_exception(thrown_);
+        return wanted;
     }
 
     void hang_up() const {
@@ -25,25 +28,29 @@ public:
     }
 
     // Until the leader hangs up. Only then does it throw what the observer has thrown.
-    void listen(const Observer& observer) const {
-        std::exception_ptr thrown;
+    void listen(const Observer& observer) {
         for (std::string message; group_.broadcast(message, 0), !message.empty();) {
             Offset first = 0;
             std::vector<double> residuals((message.size() - sizeof(first)) / sizeof(double));
             std::memcpy(&first, message.data(), sizeof(first));
             message.copy(reinterpret_cast<char*>(residuals.data()), std::string::npos, sizeof(first));
-            bool wanted = false;
-            try {
-                wanted = observer(first, residuals);
-            } catch (const std::exception&) {
-                thrown = std::current_exception();
-            }
-            group_.max(wanted ? 0 : 1);
+            vote(first, residuals, observer);
         }
-        if (thrown) std::rethrow_exception(thrown);
+        if (thrown_) std::rethrow_exception(thrown_);
     }
 
 private:
+    bool vote(Offset first, std::span<const double> residuals, const Observer& observer) {
+        bool wanted = false;
+        try {
+            wanted = observer(first, residuals);
+        } catch (const std::exception&) {
+            thrown_ = std::current_exception();
+        }
+        return group_.max(wanted ? 0 : 1) == 0;
+    }
+
+    std::exception_ptr thrown_;
     const Communicator& group_;
 };
 
@@ -88,8 +95,7 @@ public:
         std::vector<TimelinePhase> timeline = setup_timeline_;
         run_phase(context_, "moving b and x", if_wanted(options_, timeline), [&] { place_->take(b, x); });
         const Observer with_group = [&](Offset first, std::span<const double> residuals) {
-            const bool wanted = !group_ || Relay(*group_).tell(first, residuals);
-            return observer(first, residuals) && wanted;
+            return group_ ? Relay(*group_).tell(first, residuals, observer) : observer(first, residuals);
         };
         Report report;
         ask([&] { report = inner_->solve(place_->b(), place_->x(), keep_last, with_group); }, &report, observer);
@@ -109,10 +115,10 @@ private:
             plan_ = inner_->plan();
             return;
         }
-        const Relay relay(*group_);
+        Relay relay(*group_);
         std::string outcome;
         context_.communicator().agree([&] {
-            if (!place_->matrix()) return relay.listen(observer);
+            if (!place_->matrix()) return group_->patiently([&] { relay.listen(observer); });
             try {
                 work();
                 outcome = pack(inner_->plan(), report);

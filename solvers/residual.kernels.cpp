@@ -95,7 +95,7 @@ Norms Residual<T>::rounding_scale(const Vector<T>& b, const Vector<T>& x) {
 template <class T>
 GlobalIndex Residual<T>::worst_row(bool scaled) {
     elementwise(ScaleRow<T>{1, scaled}, in(r_), in(analysis_.largest), out(analysis_.y));
-    return A_.rows().index_at(iamax(analysis_.y));
+    return iamax(analysis_.y);
 }
 
 template <class T>

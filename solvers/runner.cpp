@@ -56,8 +56,18 @@ Progress Runner<T>::run(const Progress& from, const Look& look) {
         const Offset batches = look_costs ? std::max<Offset>(1, iterations_ahead(from, now) / batch) : 1;
         for (Offset i = 0; i < batches; ++i) batch_();
         progress_.download({&now, 1});
+        if (context_.any_on_gpu() && !context_.all_on_gpus()) follow_first_rank(now);
     } while (look(now) && now.running());
     return now;
+}
+
+// CPUs and GPUs round differently, and might not stop at the same iteration.
+template <class T>
+void Runner<T>::follow_first_rank(Progress& now) {
+    std::string bytes(reinterpret_cast<const char*>(&now), sizeof(now));
+    context_.communicator().broadcast(bytes, 0);
+    bytes.copy(reinterpret_cast<char*>(&now), sizeof(now));
+    progress_.upload({&now, 1});
 }
 
 #define INSTANTIATE(T) template class Runner<T>;

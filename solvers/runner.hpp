@@ -26,6 +26,8 @@ public:
     Method<T>& method() { return *method_; }
 
 private:
+    void follow_first_rank(Progress& now);
+
     Context context_;
     Buffer<Progress> progress_;
     std::unique_ptr<Method<T>> method_;

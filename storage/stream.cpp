@@ -26,7 +26,7 @@ struct Stream::State {
     std::unique_ptr<Backend> backend;
     Workspace workspace;
     MemoryUse use;
-    Offset limit = std::numeric_limits<Offset>::max();
+    Offset limit = std::numeric_limits<Offset>::max(), entry_limit = limit;
     std::vector<std::pair<std::type_index, std::shared_ptr<void>>> attachments;
 
     ~State() {
@@ -108,6 +108,8 @@ void Stream::release(void* data, Offset bytes, Memory memory) const noexcept {
 MemoryUse Stream::memory_use() const { return state_->use; }
 void Stream::reset_peak() const { state_->use.peak_bytes = state_->use.bytes; }
 void Stream::limit_memory(Offset bytes) const { state_->limit = bytes; }
+void Stream::limit_entries(Offset entries) const { state_->entry_limit = entries; }
+Offset Stream::entry_limit() const { return state_->entry_limit; }
 bool Stream::holds(const void* data) const { return state_->backend->holds(data); }
 
 void Stream::copy(void* to, const void* from, Offset bytes) const {

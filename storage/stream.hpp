@@ -65,6 +65,10 @@ public:
     // Allocations that would take device buffers past this total fail.
     void limit_memory(Offset bytes) const;
 
+    // For tests: lowers the number of entries that the steps with 32-bit counters take.
+    void limit_entries(Offset entries) const;
+    Offset entry_limit() const;
+
     // Whether `data` is in the memory of this stream's device. A CPU stream takes every pointer for its own.
     bool holds(const void* data) const;
     // Queues a copy between any two memories.

@@ -30,7 +30,8 @@ public:
     virtual ~Team() = default;
 
     virtual int ranks() const = 0;
-    // The global index of this rank's first element.
+    // The global indices of this rank's elements: on the device, or if that is null, from first() up.
+    virtual const GlobalIndex* indices() const = 0;
     virtual GlobalIndex first() const = 0;
     // Whether every rank holds the same elements in both. The answer is the same on every rank.
     virtual bool matches(const Team& other) const = 0;

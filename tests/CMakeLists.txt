@@ -30,7 +30,7 @@ halosolve_add_mpi_test(distributed.cpu.32 32 distributed_tests --device=cpu --gt
 foreach(device ${test_devices})
   foreach(transport ipc staged)
     set(name distributed.${device}.${transport})
-    halosolve_add_mpi_test(${name} 3 distributed_tests --device=${device} --groups=none)
+    halosolve_add_mpi_test(${name} 2 distributed_tests --device=${device} --groups=none)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT HALOSOLVE_TRANSPORT=${transport})
   endforeach()
 endforeach()

@@ -70,9 +70,13 @@ std::unique_ptr<Preconditioner<T>> make_multigrid(const PreconditionerSetup<T>& 
         const Partition& rows = setup.A.rows();
         const GlobalIndex first = round_up(rows.first(), settings.block_size),
                           last = round_up(rows.last(), settings.block_size);
-        if (rows.context().communicator().sum(first - rows.first()) == 0)
+        // Nodes that the caller has named go by index, and those found from the pattern by position.
+        const bool named =
+            setup.options.block_size > 0 || (setup.near_null_space && setup.near_null_space->block_size > 0);
+        const Partition order = named && !rows.keeps_nodes(settings.block_size) ? rows.runs() : rows;
+        if (order == rows && rows.context().communicator().sum(first - rows.first()) == 0)
             return std::make_unique<amg::Hierarchy<T>>(setup.A, modes, settings);
-        return std::make_unique<amg::Realigned<T>>(setup.A, rows.recut(last - first), modes, settings);
+        return std::make_unique<amg::Realigned<T>>(setup.A, order.recut(last - first), modes, settings);
     }
 }
 

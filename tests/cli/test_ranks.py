@@ -105,7 +105,8 @@ def test_an_exception_on_every_rank_can_be_caught(faulty):
 
 
 def test_a_rank_that_exits_with_a_failure_ends_the_job(faulty):
-    assert "rank 1 has exited with a failure, while rank" in faulty("exits", 3).stderr
+    assert "rank 1 has left, while rank" in faulty("exits", 3).stderr
+    assert "a rank exits in mid-work" in faulty("exits-in-mid-solve", 5).stderr
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 #include <map>
 
 #include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/distribution/redistribution.hpp>
 
 #include "support/matrices.hpp"
 
@@ -107,7 +108,11 @@ TEST(Assembly, GlobalIndicesPassTwoToThe32) {
     const Partition rows = Partition::from_local_size(context(), 1),
                     columns = Partition::from_local_size(context(), share);
     const HostRows<double> given{{0, 3}, {0, last / 2, last}, {1, 2, 3}};
-    EXPECT_EQ(Matrix<double>(rows, columns, given).to_host().columns, given.columns);
+    const Matrix<double> A(rows, columns, given);
+    EXPECT_EQ(A.to_host().columns, given.columns);
+    const Partition backwards =
+        Partition::from_indices(context(), std::vector{context().ranks() - 1 - context().rank()});
+    EXPECT_EQ(redistributed(A, backwards, columns).to_host().columns, given.columns);
     EXPECT_THAT([] { Partition::equal(context(), 1'000'000'000'000); }, fails_with("a rank can own 0 to"));
 }
 

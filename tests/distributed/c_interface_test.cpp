@@ -69,7 +69,8 @@ protected:
 };
 
 TEST_F(CInterface, GivesTheBitsOfTheCppSolverFromEitherMemory) {
-    const Outcome<double> expected = solve(system, {.rtol = 1e-10});
+    const Outcome<double> expected =
+        solve(system, {.rtol = 1e-10}, {}, Partition::equal(Context(device_choice()), rows.size()));
     ASSERT_TRUE(ok(solve_from_zero()));
     EXPECT_EQ(x, owned_part(rows, expected.x));
     EXPECT_EQ(summary.iterations, expected.report.iterations);

@@ -3,7 +3,7 @@
 
 #include <halosolve/halosolve.hpp>
 
-#include "support/matrices.hpp"
+#include "support/systems.hpp"
 
 namespace halosolve::test {
 namespace {
@@ -117,6 +117,28 @@ TEST(MatrixProduct, ARefreshFollowsNewValuesWithoutAllocating) {
     Entries mirrored;
     for (const auto& [at, value] : summed(pattern, values)) mirrored[{at.second, at.first}] = value;
     EXPECT_TRUE(has_entries(normal.matrix(), multiplied(rows, mirrored, summed(pattern, values))));
+}
+
+// Counters of 32 bits, in small: past them a step is refused by name, and one that can be done without is left out.
+TEST(MatrixProduct, PastALimitOnEntriesIsRightOrRefused) {
+    const Context own = context_with({.group = 0});
+    const System<> system = diffusion();
+    const Matrix<double> A = make_matrix(Partition::equal(own, system.pattern.rows), system.pattern, system.values);
+    const std::vector<double> expected = transposed(product(A, A)).to_host().values;
+    int refusals = 0;
+    for (const Offset limit : {100, 1000, 3000, 100000}) {
+        own.stream().limit_entries(limit);
+        try {
+            EXPECT_EQ(transposed(product(A, A)).to_host().values, expected);
+        } catch (const Error& error) {
+            ++refusals;
+            EXPECT_TRUE(error.collective());
+            EXPECT_THAT(error.what(), testing::ContainsRegex("a rank has [0-9]+ entries.* " + std::to_string(limit)));
+        }
+        Vector<double> x(A.rows());
+        EXPECT_TRUE(Solver(A, {.reorder = "on"}).solve(distribute(A.rows(), system.b), x).converged());
+    }
+    EXPECT_THAT(refusals, testing::AllOf(testing::Ge(2), testing::Le(3)));
 }
 
 TEST(MatrixProduct, SizesThatDoNotFitAreAnError) {

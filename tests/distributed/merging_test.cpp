@@ -97,6 +97,10 @@ TEST_P(Merged, AnyRanksMonitorSeesEveryIterationAndCanStopOrThrow) {
 
     if (watches) options.monitor = [](Offset iteration, double /*residual*/) { return iteration < 3; };
     EXPECT_EQ(solve(system, options, {}, equal(system)).report.status, Status::stopped);
+    options.monitor = [&](Offset iteration, double /*residual*/) {
+        return own().communicator().sum(iteration) == iteration * own().ranks();
+    };
+    EXPECT_TRUE(solve(system, options, {}, equal(system)).report.converged());
     for (const int thrower : {0, own().ranks() - 1}) {
         options.monitor = [&](Offset, double) {
             return own().rank() == thrower ? throw std::runtime_error("enough") : true;

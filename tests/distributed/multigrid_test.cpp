@@ -47,7 +47,7 @@ TEST(Multigrid, IterationsGrowByAtMostHalfWithSixteenTimesTheRows) {
 }
 
 TEST(MultigridOnRanks, TheLevelsAndIterationsAreThoseOfOneRank) {
-    const Context alone(MPI_COMM_SELF, device_choice());
+    const Context apart = context_with({}), alone(MPI_COMM_SELF, device_choice());
     const auto expect_alike = [](const Report& spread, const Report& whole, const std::string& name) {
         EXPECT_NEAR(iterations_of(spread), iterations_of(whole), 1) << name;
         ASSERT_EQ(spread.levels.size(), whole.levels.size()) << name;
@@ -57,9 +57,9 @@ TEST(MultigridOnRanks, TheLevelsAndIterationsAreThoseOfOneRank) {
         EXPECT_EQ(spread.levels.back().ranks, 1);
     };
     for (const char* name : {"diffusion:28", "stretched:20", "convection:24", "cloud:16", "elasticity:12"})
-        expect_alike(solve_gallery(context(), name), solve_gallery(alone, name), name);
+        expect_alike(solve_gallery(apart, name), solve_gallery(alone, name), name);
     for (const System<>& system : {plate(110), plate(110, 0), shuffled_triangles(100)}) {
-        expect_alike(solve(system, amg).report,
+        expect_alike(solve(system, amg, {}, Partition::equal(apart, system.pattern.rows)).report,
                      solve(system, amg, {}, Partition::equal(alone, system.pattern.rows)).report, "a mesh");
     }
 }

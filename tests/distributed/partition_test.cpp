@@ -187,6 +187,33 @@ TEST(Partitions, EliminationAndSolvesGiveTheCallersNumbering) {
     }
 }
 
+TEST(Partitions, OperationsSeeIndicesAndNodesMayBeScattered) {
+    Vector<double> v(scattered(50));
+    set_order(v);
+    EXPECT_EQ(collect(v)[17], 17);
+    EXPECT_EQ(iamax(v), 49);
+    const std::vector<Offset> none;
+    const Partition pairs =
+        Partition::from_indices(context(), std::vector{2 * context().rank() + 1, 2 * context().rank()});
+    EXPECT_THAT(
+        [&] {
+            Matrix<double>(pairs, BlockCsrRows<double>{2, std::vector{0, 0}, none, {}});
+        },
+        fails_with("keeps each block's rows together"));
+
+    const GalleryProblem problem = gallery_problem(context(), "elasticity:10");
+    const Matrix<double> K(problem.rows, CsrRows<double>(problem.entries));
+    const std::vector<Vector<double>> axes = coordinates_of(problem);
+    const auto iterations = [&](const Partition& rows) {
+        const Matrix<double> A = redistributed(K, rows, rows);
+        Vector<double> u(rows);
+        return Solver<double>(A, {.precond = "amg"}, {.coordinates = {axes.data(), &axes[1], &axes[2]}})
+            .solve(redistributed(Vector<double>(problem.rows, problem.b), rows), u)
+            .iterations;
+    };
+    EXPECT_LE(iterations(scattered(problem.rows.size())), iterations(problem.rows) + 2);
+}
+
 TEST(Partitions, MessagesNameTheCallersRow) {
     const Partition rows = scattered(437);
     const auto with_diagonal = [](double value) {
@@ -289,7 +316,11 @@ TEST(Reordering, ARandomGraphIsLeftAsItIs) {
         for (int k = 0; k < 3; ++k)
             mesh.connect(i, i / 100000 * 100000 + static_cast<GlobalIndex>(engine() % 100000), 1);
     }
-    const Report report = solve(std::move(mesh).system()).report;
+    const System<> system = std::move(mesh).system();
+    const Matrix<double> A = make_matrix(Partition::equal(context(), size), system.pattern, system.values);
+    Vector<double> x(A.rows());
+    const Report report = Solver(A).solve(distribute(A.rows(), system.b), x);
+    EXPECT_TRUE(is_scattered(A));
     EXPECT_TRUE(report.converged());
     EXPECT_FALSE(report.reordered);
 }

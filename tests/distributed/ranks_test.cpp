@@ -27,6 +27,7 @@ TEST(Placement, RanksDivideTheGpusThatTheySee) {
     EXPECT_THAT(places({{2, 7}, {2, 8}, {2, 7}, {2, 8}}), ElementsAre(0, 0, 1, 1));
     // A communicator with the last two of a node's four processes.
     EXPECT_EQ(choose_gpu(std::vector(2, Sight{4, 7}), 1, {3, 4}), 3);
+    EXPECT_EQ(choose_gpu(std::vector(1, Sight{4, 7}), 0, {6, 0}), 2);
 }
 
 TEST(Placement, RanksWithOneUuidAreOneGroup) {

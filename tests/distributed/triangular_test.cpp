@@ -194,6 +194,7 @@ TEST(Incomplete, KeepsAMatchingOnlyWhereItsFactorsAreStable) {
         Options options = with("natural", 16);
         options.method = "gmres";
         options.precond = "ilu";
+        options.merge = "off";  // groups with gaps would change the natural order
         options.restart = 200;
         options.rtol = 1e-6;
         options.max_iters = 2000;

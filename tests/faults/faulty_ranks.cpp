@@ -22,6 +22,7 @@ public:
         if (fault_ == "all-throw") throw std::runtime_error("the mesh is tangled");
         if (r.partition().context().rank() != 1) return;
         if (fault_ == "is-killed") std::raise(SIGKILL);
+        if (fault_ == "exits-in-mid-solve") std::exit(5);
         if (fault_ == "throws") throw std::runtime_error("the mesh is tangled");
         if (fault_ == "is-late") std::this_thread::sleep_for(std::chrono::seconds(1));
         if (fault_ == "stalls") std::this_thread::sleep_for(std::chrono::hours(1));
@@ -78,6 +79,7 @@ int main(int argc, char** argv) {
         Solver<double> solver(problem.A, {}, {.preconditioner = &preconditioner});
         if (context.rank() == 1 && fault == "exits") return 5;
         if (context.rank() == 1 && fault == "never-arrives") std::this_thread::sleep_for(std::chrono::hours(1));
+        if (fault == "exits" && nrm2(problem.b) == 0) return 1;
         return solver.solve(problem.b, problem.x).converged() ? 0 : 1;
     } catch (const std::exception& error) {
         std::cout << "caught: " + std::string(error.what()) + "\n";

@@ -22,6 +22,7 @@ class NumPy:
     def __init__(self, module: Any) -> None:
         self.module = module
         self.types = {self.dtype(name): code for name, code in TYPES.items()}
+        self.index_types = {self.dtype("int32"), self.dtype("int64")}
 
     def dtype(self, name: str) -> Any:
         return numpy.dtype(name)
@@ -122,7 +123,7 @@ def package_of(array: object) -> NumPy | None:
 
 def as_array(given: object, name: str) -> tuple[Array, NumPy]:
     """A list or the like becomes a NumPy array."""
-    package = package_of(given)
+    package = _packages.get(type(given)) or package_of(given)
     if package:
         return given, package
     try:
@@ -146,7 +147,7 @@ def _name_of(dtype: Any) -> str:
 def converted(given: object, name: str, to: str) -> Array:
     """The array itself if it has that type, and otherwise a copy that does."""
     array, package = as_array(given, name)
-    if array.dtype == package.dtype(to):
+    if package.types.get(array.dtype) == TYPES[to]:
         return array
     if "complex" in type_name(array) and "complex" not in to:
         raise InputError(f"{name} must be real, but is {type_name(array)}")
@@ -154,15 +155,18 @@ def converted(given: object, name: str, to: str) -> Array:
 
 
 def as_indices(given: object, name: str) -> Array:
-    array, _ = as_array(given, name)
+    array, package = as_array(given, name)
+    if array.dtype in package.index_types:
+        return array
     if "int" not in type_name(array) and 0 not in array.shape:
         raise InputError(f"{name} must be integers, not {type_name(array)}")
-    return converted(array, name, "int32" if type_name(array) == "int32" else "int64")
+    return converted(array, name, "int64")
 
 
-def scalar_type(*arrays: Array) -> str:
+@functools.cache
+def scalar_type(*dtypes: Any) -> str:
     """The one that holds them all. Integers count as float64 if there is nothing else."""
-    names = {type_name(array) for array in arrays}
+    names = {_name_of(dtype) for dtype in dtypes}
     inexact = names - {name for name in names if "int" in name or name == "bool"}
     if not inexact <= TYPES.keys():
         raise InputError(f"values must be float32, float64, complex64 or complex128, not {min(inexact - TYPES.keys())}")

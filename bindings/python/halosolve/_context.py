@@ -27,11 +27,13 @@ class Context:
         handle = None if comm is None else ctypes.c_int(comm.py2f())
         # A process by itself keeps to its current GPU, where ranks would spread over them.
         alone_with_gpu = comm is None and device != "cpu" and c.gpu_count() > 0
-        if gpu != HOST or stream is not None or alone_with_gpu:
+        on_stream = gpu != HOST or stream is not None or alone_with_gpu
+        if on_stream:
             where = _CURRENT_GPU if gpu == HOST else gpu
             self.handle = c.Handle(c.context_destroy, c.context_create_on_stream, handle, where, stream)
         else:
             self.handle = c.Handle(c.context_destroy, c.context_create, handle, _DEVICES.index(device))
+        self.stream = (stream or 0) if on_stream else None  # if the caller knows it
         self.gpu: int = c.context_gpu(self.handle)
         self.ranks: int = 1 if comm is None else comm.size
 
@@ -80,7 +82,8 @@ class Arguments:
         return package.describe(array)
 
     def run(self, function: Callable[..., int], *arguments: Any) -> int:
-        self.wait()
+        if self._streams:
+            self.wait()
         with c.lock:
             code = function(*arguments)
         for original, copy in self._copies:
@@ -90,7 +93,8 @@ class Arguments:
     def wait(self) -> None:
         """For the kernels that fill the arrays, if they are on another stream than ours."""
         for stream in self._streams.values():
-            c.call(c.context_wait_for, self._context.handle, stream)
+            if stream != self._context.stream:
+                c.call(c.context_wait_for, self._context.handle, stream)
 
 
 # Contexts are kept, since making one takes milliseconds and a GPU's memory pool is then warm.
@@ -107,12 +111,16 @@ def _attribute_key() -> int:
     return int(MPI.Comm.Create_keyval())
 
 
+def require_communicator(comm: object) -> None:
+    if not hasattr(comm, "py2f") or not comm:
+        raise InputError("comm must be an mpi4py communicator other than COMM_NULL")
+
+
 def _kept_for(comm: Comm | None) -> dict[object, Context]:
     """A communicator's are an attribute of it, and go when it is freed."""
     if comm is None:
         return _of_this_process
-    if not hasattr(comm, "py2f") or not comm:
-        raise InputError("comm must be an mpi4py communicator other than COMM_NULL")
+    require_communicator(comm)
     kept: Any = comm.Get_attr(_attribute_key())
     if kept is None:
         kept = {}
@@ -126,7 +134,9 @@ def context_for(values: object, comm: Comm | None, device: Device, stream: int |
     package = package_of(values)
     gpu = package.gpu(values) if package else HOST
     mine = (device, gpu != HOST, stream is not None)
-    everyones = [(mine, gpu)] if comm is None else comm.allgather((mine, gpu))
+    everyones = ((mine, gpu),) if comm is None else tuple(comm.allgather((mine, gpu)))
+    if device in _DEVICES and everyones in kept:
+        return kept[everyones]
     if any(choice != mine for choice, _ in everyones):
         raise InputError("the ranks differ in their device or stream, or in whether their arrays are on a GPU")
     if device not in _DEVICES:
@@ -135,11 +145,10 @@ def context_for(values: object, comm: Comm | None, device: Device, stream: int |
         raise InputError("device is cpu, but a GPU's array or stream was given")
     if stream is not None:
         return Context(comm, device, gpu, stream)
-    key = tuple(everyones)
     with c.lock:
-        if key not in kept:
-            kept[key] = Context(comm, device, gpu, None)
-        return kept[key]
+        if everyones not in kept:
+            kept[everyones] = Context(comm, device, gpu, None)
+        return kept[everyones]
 
 
 def release_memory(comm: Comm | None = None) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _library as c
 from ._arrays import Array, as_array, as_indices, converted, scalar_type
-from ._context import Arguments, Context, Device, context_for
+from ._context import Arguments, Context, Device, context_for, require_communicator
 from ._entries import Entries, entries_of
 from ._errors import InputError
 
@@ -169,24 +169,11 @@ class Matrix:
     def _read(
         self, A: Any, b: Array, flags: Callable[[], int], comm: Comm | None, device: Device, stream: int | None
     ) -> None:
-        try:
-            entries, shape = entries_of(A), tuple(A.shape)
-        except InputError as error:
-            problem: str | None = str(error)
-            shape = ()
-        else:
-            problem = None
-        everyones = (
-            [(problem, shape)] if comm is None or not hasattr(comm, "allgather") else comm.allgather((problem, shape))
-        )
-        for problem, _ in everyones:
-            if problem:
-                raise InputError(problem)
+        entries, first, columns = (entries_of(A), 0, A.shape[1]) if comm is None else _entries_and_share(A, comm)
         self._context = context_for(entries.values, comm, device, stream)
-        first, columns = _share([shape for _, shape in everyones], 0 if comm is None else comm.rank)
         if entries.block_size is None and first > 0:
             entries = entries._replace(major=converted(entries.major, "A", "int64") + first)
-        self._assemble(entries, shape[0], columns, flags, b)
+        self._assemble(entries, A.shape[0], columns, flags, b)
 
     def _assemble(
         self, entries: Entries, rows: int, columns: int | None, flags: Callable[[], int], b: Array = None
@@ -197,17 +184,19 @@ class Matrix:
         def prepare() -> tuple[Any, ...]:
             self.rows = _count(rows, "rows")
             self.columns = self.rows if columns is None else _count(columns, "columns")
-            names = ("row_indices", "column_indices") if triplets else ("offsets", "indices")
-            indices = [
-                arguments.add(as_indices(array, name), name) for array, name in zip(entries[:2], names, strict=True)
-            ]
+            major, minor = ("row_indices", "column_indices") if triplets else ("offsets", "indices")
+            indices = (
+                arguments.add(as_indices(entries.major, major), major),
+                arguments.add(as_indices(entries.minor, minor), minor),
+            )
             block = () if triplets else (_count(entries.block_size, "block_size"),)
             return self.rows, self.columns, *block, *indices, self._first_values(arguments, entries.values, b), flags()
 
         self._create(arguments, c.matrix_from_triplets if triplets else c.matrix_from_block_csr, prepare)
 
     def _first_values(self, arguments: Arguments, values: Array, b: Array) -> c.CArray:
-        self.dtype = scalar_type(as_array(values, "values")[0], *([] if b is None else [as_array(b, "b")[0]]))
+        values = as_array(values, "values")[0]
+        self.dtype = scalar_type(values.dtype, values.dtype if b is None else as_array(b, "b")[0].dtype)
         return arguments.add(converted(values, "values", self.dtype), "values")
 
     def _create(self, arguments: Arguments, create: Callable[..., int], prepare: Callable[[], tuple[Any, ...]]) -> None:
@@ -231,12 +220,21 @@ def _flags(base: int, triangle: Triangle | None, hermitian: bool) -> int:
     return base * _ONE_BASED + _TRIANGLES[triangle] + (_HERMITIAN if hermitian else 0)
 
 
-def _share(shapes: list[tuple[int, ...]], rank: int) -> tuple[int, int]:
-    """This rank's first row, and how many columns it owns: its rows' if the matrix is square, else an equal share."""
+def _entries_and_share(A: Any, comm: Comm) -> tuple[Entries, int, int]:
+    """Also this rank's first row, and how many columns it owns: its rows' if A is square, else an equal share."""
+    require_communicator(comm)
+    try:
+        entries, mine = entries_of(A), tuple(A.shape)
+    except InputError as error:
+        mine = (str(error),)
+    shapes, rank = comm.allgather(mine), comm.rank
+    for shape in shapes:
+        if len(shape) == 1:
+            raise InputError(shape[0])
     counts, widths = zip(*shapes, strict=True)
     if len(set(widths)) > 1:
         raise InputError(f"each rank's A must have all the columns, but they have from {min(widths)} to {max(widths)}")
     if len(shapes) > 1 and widths[0] > 0 and set(counts) == set(widths):
         raise InputError("every rank gave a square A, but with comm each gives only its own rows")
     equal = widths[0] // len(shapes) + (rank < widths[0] % len(shapes))
-    return sum(counts[:rank]), counts[rank] if sum(counts) == widths[0] else equal
+    return entries, sum(counts[:rank]), counts[rank] if sum(counts) == widths[0] else equal

@@ -60,8 +60,10 @@ class Solver:
 
         spaces = {"null_space": null_space, "left_null_space": left_null_space, "near_null_space": near_null_space}
         for kind, (name, vectors) in enumerate(spaces.items()):
-            self._set_vectors(kind, name, vectors)
-        self._set_coordinates(coordinates)
+            if vectors is not None or self._context.ranks > 1:  # another rank may have some
+                self._set_vectors(kind, name, vectors)
+        if coordinates is not None or self._context.ranks > 1:
+            self._set_coordinates(coordinates)
         self.preconditioning_matrix = None if preconditioning_matrix is None else as_matrix(preconditioning_matrix)
         if self.preconditioning_matrix:
             c.call(c.solver_set_preconditioning_matrix, self._handle, self.preconditioning_matrix._handle)
