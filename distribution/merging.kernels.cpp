@@ -56,15 +56,20 @@ public:
         on_leaders([&] { matrix_->update_values(values()); });
     }
 
+    // Where ranks take turns on the GPU each change costs 150 µs, so the leader copies right beside its solve.
+    bool copies_alone() const { return merging_.leaders && funnel_->mapped(); }
+
     void take(const Vector<T>& b, const Vector<T>& x) override {
+        if (copies_alone()) funnel_->settle();
         funnel_->send(rows_.of(size), b.data());
         funnel_->send(columns_.of(size, x_start_), x.data());
-        funnel_->settle();
+        if (!copies_alone()) funnel_->settle();
     }
 
     void give_back(Vector<T>& x) override {
-        funnel_->settle();
+        if (!copies_alone()) funnel_->settle();
         funnel_->receive(columns_.of(size, x_start_), x.data());
+        if (copies_alone()) funnel_->settle();
         funnel_->settle();
     }
 

@@ -22,6 +22,8 @@ public:
 
     // The leader's array, on the leader.
     char* whole() const { return whole_; }
+    // Whether each rank's copies are its own affair, and so need not be made in step.
+    bool mapped() const { return window_.has_value(); }
     // Where kernels may write a share, so that send() from there has least to do.
     void* inlet(Share share) { return whole_ ? whole_ + share.at : own_.data(); }
 

@@ -45,6 +45,7 @@ private:
     class Parcel;
     void put(const Round& round);
     void await_and_take(const Round& round);
+    void take(const Round& round);
     void probe(const Communicator& peers);
 
     std::vector<int> ranks_;

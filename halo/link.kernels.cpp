@@ -78,16 +78,19 @@ struct Put {
 // so that the next Put need not wait.
 struct Await {
     Link::Round round;
-    const Link::Peer* peers;
+    Link::Peer* peers;
     Signals* signals;
     std::int64_t patience;
 
     HALOSOLVE_HD int operator()(Offset task) const {
         const int k = static_cast<int>(task);
-        const bool incoming = k < round.in.count;
-        const int peer = incoming ? round.in[k].peer : round.out[k - round.in.count].peer;
-        Signal& signal = incoming ? signals->delivered[peer] : signals->taken[peer];
-        const std::uint64_t wanted = incoming ? peers[peer].received + 1 : peers[peer].sent - 1;
+        if (k < round.in.count) return arrival_from(round.in[k].peer);
+        const int peer = round.out[k - round.in.count].peer;
+        return await(signals->taken[peer], peers[peer].sent - 1);
+    }
+    HALOSOLVE_HD int arrival_from(int peer) const { return await(signals->delivered[peer], peers[peer].received + 1); }
+    // Returns 1 if it gives up. The end of the kernel orders what follows.
+    HALOSOLVE_HD int await(Signal& signal, std::uint64_t wanted) const {
         for (const std::int64_t start = nanoseconds_now(); observe(signal.count) < wanted; give_way()) {
             if (nanoseconds_now() - start < patience) continue;
             publish(signal.awaited, wanted);
@@ -96,10 +99,25 @@ struct Await {
         return 0;
     }
     HALOSOLVE_HD void finish(int late) const {
-        fence();
         if (late == 0) return;
+        fence();
         publish(signals->gate, 1U);
         fence();
+    }
+};
+
+// Both steps for the few words of a sum, with a thread for each peer. A peer's piece also shows that its slots are
+// free.
+struct PutAndAwait : Await {
+    Index slot;
+
+    HALOSOLVE_HD int operator()(Offset task) const {
+        Link::Peer& peer = peers[task];
+        for (Index word = 0; word < round.in.stride; ++word)
+            peer.there[peer.sent % 2 * slot + word] = round.outgoing[word];
+        fence();
+        publish(peer.delivered_there->count, ++peer.sent);
+        return arrival_from(static_cast<int>(task));
     }
 };
 
@@ -111,7 +129,6 @@ struct Take : Put {
         return 0;
     }
     HALOSOLVE_HD void finish(int /*done*/) const {
-        fence();
         for (int k = 0; k < round.in.count; ++k) {
             Link::Peer& peer = peers[round.in[k].peer];
             publish(peer.taken_there->count, ++peer.received);
@@ -242,11 +259,11 @@ const void* Link::gather(const void* mine, Offset bytes) {
     const auto words = static_cast<Index>(bytes / 4);
     const Round round{static_cast<const Word*>(mine),
                       reinterpret_cast<Word*>(gathered_.data()),
-                      {nullptr, size(), size() * words, 0},
+                      {},
                       {nullptr, size(), size() * words, words}};
     finish_parcel();
-    put(round);
-    await_and_take(round);
+    for_each(stream_, size(), PutAndAwait{{round, peers_.data(), mine_, patience_ns_}, slot_words_});
+    take(round);
     return gathered_.data();
 }
 
@@ -260,6 +277,10 @@ void Link::put(const Round& round) {
 
 void Link::await_and_take(const Round& round) {
     for_each(stream_, round.in.count + round.out.count, Await{round, peers_.data(), mine_, patience_ns_});
+    take(round);
+}
+
+void Link::take(const Round& round) {
     stream_.wait_until_zero(mine_->gate);
     if (round.in.count > 0) for_each(stream_, round.in.words, Take{{round, peers_.data(), slot_words_}});
 }

@@ -81,11 +81,14 @@ RawEntries read_object(const FileObject& object, const Places& places, const Par
     const Communicator& communicator = rows.context().communicator();
     const ArrayLayout layout{.minor = object.dense ? "" : "columns", .values = "values"};
     RawFile file = communicator.agree([&] { return RawFile(object.file); });
-    ArrayReader reader(object, layout, [&](const std::string& name) {
-        if (name == layout.values) return std::make_unique<BigEndianArray>(file, places.values, places.real_width);
-        return std::make_unique<BigEndianArray>(file, name == layout.minor ? places.columns : places.lengths,
-                                                places.integer_width);
-    });
+    ArrayReader reader(
+        object, layout,
+        [&](const std::string& name) {
+            if (name == layout.values) return std::make_unique<BigEndianArray>(file, places.values, places.real_width);
+            return std::make_unique<BigEndianArray>(file, name == layout.minor ? places.columns : places.lengths,
+                                                    places.integer_width);
+        },
+        rows.context().host().device().units);
     if (object.dense) return communicator.agree([&] { return reader.read(rows); });
 
     const auto complaint = [&](Offset row, GlobalIndex length) {

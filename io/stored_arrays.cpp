@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <thread>
 
 #include <fmt/core.h>
 
@@ -23,12 +24,24 @@ bool take_indices(std::span<From> from, To* to, From largest) {
     return static_cast<From>(signs) >= 0;
 }
 
+// The system takes about as long to clear a new page as to copy the file into it. So a spare thread has that done
+// ahead of the reading, until the result ends. It is only a hint.
+std::jthread clear_pages_ahead(std::span<std::byte> array, int threads) {
+    constexpr std::size_t page = std::size_t{2} << 20;
+    if (threads == 1 || array.size() < 2 * page) return {};
+    return std::jthread([array](const std::stop_token& stop) {
+        for (std::size_t at = page; at < array.size() && !stop.stop_requested(); at += page)
+            madvise(array.data() + at, lesser(page, array.size() - at), MADV_POPULATE_WRITE);
+    });
+}
+
 }  // namespace
 
-ArrayReader::ArrayReader(const FileObject& object, const ArrayLayout& layout, Open open)
+ArrayReader::ArrayReader(const FileObject& object, const ArrayLayout& layout, Open open, int threads)
     : object_(object),
       layout_(layout),
       open_(std::move(open)),
+      threads_(threads),
       major_size_(layout.by_columns ? object.columns : object.rows),
       minor_size_(layout.by_columns ? object.rows : object.columns) {}
 
@@ -55,6 +68,7 @@ IndexArray ArrayReader::read_indices(const std::string& name, Offset first, Offs
     indices.resize(count, largest);
     HostArray<GlobalIndex> staged;
     indices.visit([&]<class I>(HostArray<I>& all) {
+        const std::jthread helper = clear_pages_ahead(std::as_writable_bytes(std::span(all)), threads_);
         in_blocks(*array, first, count, index_block, [&](Offset done, Offset now) {
             const std::span<I> block(all.data() + done, now);
             std::span<GlobalIndex> wide;
@@ -93,6 +107,7 @@ HostArray<double> ArrayReader::read_values(Offset first, Offset count) {
         for (std::size_t i = width; i < parts.size(); ++i) parts[i] = parts[i - width];
         return parts;
     }
+    const std::jthread helper = clear_pages_ahead(std::as_writable_bytes(std::span(parts)), threads_);
     in_blocks(*array, first * width, count * width, value_block,
               [&](Offset done, Offset now) { array->read(first * width + done, std::span(parts).subspan(done, now)); });
     return parts;

@@ -41,7 +41,7 @@ struct ArrayLayout {
 class ArrayReader {
 public:
     using Open = std::function<std::unique_ptr<StoredArray>(const std::string& name)>;
-    ArrayReader(const FileObject& object, const ArrayLayout& layout, Open open);
+    ArrayReader(const FileObject& object, const ArrayLayout& layout, Open open, int threads);
 
     RawEntries read(const Partition& rows);
 
@@ -64,6 +64,7 @@ private:
     const FileObject& object_;
     const ArrayLayout& layout_;
     Open open_;
+    int threads_;
     GlobalIndex major_size_, minor_size_;
     ReadProgress progress_;
 };

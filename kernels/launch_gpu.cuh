@@ -52,6 +52,7 @@ __device__ __forceinline__ Sum sum_block(Sum sum) {
 template <class Sum>
 __device__ __forceinline__ void post(const Sum& total, Sum* mailbox, const Workspace& space) {
     *mailbox = total;
+    if (mailbox == space.totals || mailbox - 1 == space.totals) return;  // it stays on the device
     __threadfence_system();
     *static_cast<volatile unsigned*>(space.bell) = space.ring;
 }

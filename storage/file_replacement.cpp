@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <halosolve/storage/descriptor.hpp>
 #include <halosolve/storage/fail.hpp>
 #include <halosolve/storage/file_replacement.hpp>
 
@@ -21,20 +22,11 @@ namespace fs = std::filesystem;
     throw Error(wrong_path ? Cause::input : Cause::system, fmt::format("cannot be written: {}", std::strerror(code)));
 }
 
-class Descriptor {
-public:
-    Descriptor(const fs::path& path, int flags) : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-        if (number_ < 0) cannot_write();
-    }
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor() { close(number_); }
-
-    operator int() const { return number_; }
-
-private:
-    int number_;
-};
+Descriptor open_file(const fs::path& path, int flags) {
+    Descriptor file(open(path.c_str(), flags | O_CLOEXEC, 0666));
+    if (file.get() < 0) cannot_write();
+    return file;
+}
 
 // The file that a name leads to, so that a link is written through and not replaced.
 fs::path resolve(fs::path target) {
@@ -54,7 +46,7 @@ fs::path resolve(fs::path target) {
 FileReplacement::FileReplacement(const fs::path& target) : target_(resolve(target)) {
     std::random_device random;
     temporary_ = target_.parent_path() / fmt::format(".halosolve-{:08x}{:08x}", random(), random());
-    const Descriptor created(temporary_, O_WRONLY | O_CREAT | O_EXCL);
+    open_file(temporary_, O_WRONLY | O_CREAT | O_EXCL);
     // A private file stays private. Some file systems have no permissions, which is no reason to stop.
     std::error_code ignored;
     if (fs::exists(target_)) fs::permissions(temporary_, fs::status(target_).permissions(), ignored);
@@ -65,7 +57,7 @@ FileReplacement::~FileReplacement() {
 }
 
 void FileReplacement::require_room(Offset bytes) const {
-    if (fallocate(Descriptor(temporary_, O_WRONLY), 0, 0, bytes) != 0 && errno != EOPNOTSUPP) cannot_write();
+    if (fallocate(open_file(temporary_, O_WRONLY).get(), 0, 0, bytes) != 0 && errno != EOPNOTSUPP) cannot_write();
 }
 
 void FileReplacement::commit() {
@@ -74,17 +66,17 @@ void FileReplacement::commit() {
 }
 
 void write_at(const fs::path& path, Offset at, std::span<const std::string> pieces) {
-    const Descriptor file(path, O_WRONLY);
+    const Descriptor file = open_file(path, O_WRONLY);
     for (std::string_view rest : pieces) {
         while (!rest.empty()) {
-            const ssize_t written = pwrite(file, rest.data(), rest.size(), at);
+            const ssize_t written = pwrite(file.get(), rest.data(), rest.size(), at);
             if (written < 0) cannot_write();
             rest.remove_prefix(written);
             at += written;
         }
     }
     // A network file system may report a full disk only now, and only to this descriptor.
-    if (fsync(file) != 0) cannot_write();
+    if (fsync(file.get()) != 0) cannot_write();
 }
 
 }  // namespace halosolve

@@ -9,10 +9,6 @@
 
 namespace halosolve {
 
-Descriptor::~Descriptor() {
-    if (number_ >= 0) close(number_);
-}
-
 Descriptor make_shared_memory([[maybe_unused]] const Stream& stream, Offset bytes, [[maybe_unused]] Memory memory) {
 #ifdef HALOSOLVE_CUDA
     if (stream.on_gpu() && memory == Memory::device) return make_shared_on_gpu(stream.device().ordinal, bytes);

@@ -4,26 +4,10 @@
 
 #include <memory>
 
+#include <halosolve/storage/descriptor.hpp>
 #include <halosolve/storage/stream.hpp>
 
 namespace halosolve {
-
-// Closes its file at the end. It is -1 where there is none.
-class Descriptor {
-public:
-    explicit Descriptor(int number = -1) : number_(number) {}
-    Descriptor(Descriptor&& other) noexcept : number_(other.number_) { other.number_ = -1; }
-    Descriptor& operator=(Descriptor&& other) noexcept {
-        std::swap(number_, other.number_);
-        return *this;
-    }
-    ~Descriptor();
-
-    int get() const { return number_; }
-
-private:
-    int number_;
-};
 
 // `memory` is device or staging, and staging memory starts as zeros.
 Descriptor make_shared_memory(const Stream& stream, Offset bytes, Memory memory);

@@ -50,7 +50,7 @@ RawEntries read_object(const FileObject& object, const ArrayLayout& layout, cons
         const auto open = [&](const std::string& name) {
             return std::make_unique<Array>(Array::open(node, name, object.options));
         };
-        entries = ArrayReader(object, layout, open).read(rows);
+        entries = ArrayReader(object, layout, open, rows.context().host().device().units).read(rows);
     });
     mirror(entries, layout.symmetry, object.complex, rows);
     return entries;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <omp.h>
 
 #include <halosolve/io/text/entry_lines.hpp>
 
@@ -9,13 +10,13 @@ namespace {
 
 constexpr Offset piece_bytes = Offset{1} << 19;
 
-void parse_piece(std::string_view piece, const ParseLine& parse, Parsed& shared) noexcept {
+void parse_piece(const std::function<std::string_view()>& piece, const ParseLine& parse, Parsed& shared) noexcept {
     Parsed out{std::move(shared.entries), 0, 0, nullptr};  // on this thread's stack, away from others' cache lines
     out.entries.rows.resize(0);
     out.entries.columns.resize(0);
     out.entries.parts.clear();
     try {
-        for (Fields fields(piece); !fields.done(); ++out.lines) {
+        for (Fields fields(piece()); !fields.done(); ++out.lines) {
             if (!fields.line_done()) {
                 parse(fields, out.entries);
                 ++out.count;
@@ -96,12 +97,24 @@ void parse_lines(const Context& context, Lines& lines, const ParseLine& parse, O
     // Blocks grow, so that a short file takes little memory, and in a long one threads seldom wait for each other.
     const int most_pieces = threads == 1 ? 1 : greater(threads, lesser(32 * threads, 256));
     std::vector<Parsed> pieces;
+    // A thread reads its own piece of plain text, which is then in its cache. Gzipped text comes in one stream.
+    std::vector<std::optional<Lines>> readers(threads);
     for (int count = 1; !all.exceeds(most); count = lesser(2 * count, most_pieces)) {
-        const std::string_view block = lines.next_block(count * piece_bytes);
-        if (block.empty()) break;
+        const std::string_view block = lines.gzipped() ? lines.next_block(count * piece_bytes) : "";
+        const auto range =
+            lines.gzipped() ? std::pair<Offset, Offset>(0, block.size()) : lines.hand_out(count * piece_bytes);
+        const Offset bytes = range.second - range.first;
+        if (bytes == 0) break;
+        const auto text_of = [&](int k) {
+            if (lines.gzipped()) return piece_of(block, k, count);
+            std::optional<Lines>& reader = readers[omp_get_thread_num()];
+            if (!reader) reader.emplace(lines.file());
+            reader->keep_bytes(range.first + bytes * k / count, range.first + bytes * (k + 1) / count);
+            return reader->next_block(piece_bytes);
+        };
         pieces.resize(count);
 #pragma omp parallel for num_threads(threads) schedule(dynamic) if (count > 1)
-        for (int k = 0; k < count; ++k) parse_piece(piece_of(block, k, count), parse, pieces[k]);
+        for (int k = 0; k < count; ++k) parse_piece([&] { return text_of(k); }, parse, pieces[k]);
         const Offset earlier_lines = all.lines;
         for (const Parsed& piece : pieces) {
             all.lines += piece.lines;
@@ -110,7 +123,7 @@ void parse_lines(const Context& context, Lines& lines, const ParseLine& parse, O
             if (all.failure) return;
             lines.account_for(greater(piece.count, std::ssize(piece.entries.parts)));
         }
-        progress.advance(lines.shared_by_lines() ? all.lines - earlier_lines : std::ssize(block));
+        progress.advance(lines.shared_by_lines() ? all.lines - earlier_lines : bytes);
         // Room follows from the text so far. Pages that stay untouched cost nothing, so it errs on the high side.
         const bool first = all.entries.parts.empty() && all.count > 0;
         const double by_header = static_cast<double>(most) / static_cast<double>(all.count);

@@ -10,16 +10,16 @@
 namespace halosolve::io {
 namespace {
 
-constexpr Offset read_ahead = Offset{1} << 16;
+constexpr Offset read_ahead = Offset{1} << 13;
 
 }  // namespace
 
 void Lines::Closer::operator()(gzFile_s* file) const { gzclose(file); }
 
-Lines::Lines(const std::filesystem::path& file) : file_(gzopen(file.c_str(), "rbe")) {
+Lines::Lines(const std::filesystem::path& file) : path_(file), file_(gzopen(file.c_str(), "rbe")) {
     if (!file_) bad_input("cannot be read: {}", std::strerror(errno));
     file_bytes_ = static_cast<Offset>(std::filesystem::file_size(file));
-    gzbuffer(file_.get(), read_ahead);
+    gzbuffer(file_.get(), 1 << 16);
     gzipped_ = gzdirect(file_.get()) == 0;
 }
 
@@ -87,9 +87,15 @@ std::string_view Lines::next_block(Offset bytes) {
     return block.substr(0, length);
 }
 
+std::pair<Offset, Offset> Lines::hand_out(Offset bytes) {
+    const Offset begin = position_;
+    position_ = std::clamp(lesser(end_position_, file_bytes_), begin, begin + bytes);
+    return {begin, position_};
+}
+
 void Lines::keep_bytes(Offset begin, Offset end) {
     end_position_ = end;
-    if (begin == 0) return;
+    if (begin == 0) return position_ == 0 ? void() : seek(0);
     // A line belongs to the share in which it starts.
     seek(begin - 1);
     take(1);

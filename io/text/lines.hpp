@@ -26,6 +26,11 @@ public:
     // The next whole lines, about `bytes` of them; empty at the end.
     std::string_view next_block(Offset bytes);
 
+    // For plain text: passes over up to that many of the bytes that are kept, and returns where they start and end. The
+    // lines that start there are for other readers of file(). Nothing else may follow.
+    std::pair<Offset, Offset> hand_out(Offset bytes);
+    const std::filesystem::path& file() const { return path_; }
+
     // Keeps the lines that start at begin <= byte < end.
     void keep_bytes(Offset begin, Offset end);
     // Keeps one of `shares` consecutive parts of those. Gzipped text cannot be entered midway, so it is inflated up to
@@ -55,6 +60,7 @@ private:
     void seek(Offset position);
     std::string_view take(Offset bytes);
 
+    std::filesystem::path path_;
     std::unique_ptr<gzFile_s, Closer> file_;
     Offset file_bytes_;
     bool gzipped_;
