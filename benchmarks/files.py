@@ -23,8 +23,14 @@ ROUNDS = 7
 NARROW_TYPES = {"values": "f8", "indices_1": "i4", "pointers_to_1": "i4"}
 
 
+def warm_memory(path):
+    """A virtual machine hands idle pages back, and the next program to touch them waits. Neither should."""
+    subprocess.check_call([sys.executable, "-c", f"import numpy; numpy.ones({path.stat().st_size}, 'u1')"])
+
+
 def ours(path):
     """Seconds from the file to arrays, and the peak memory in MB of a run that also assembles and sets up."""
+    warm_memory(path)
     command = [PROGRAM, "solve", path, "--device", "cpu", "--method", "jacobi", "--max-iters", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         report = json.load(process.stdout)
@@ -34,6 +40,7 @@ def ours(path):
 
 def theirs(path):
     """In a process of its own, as ours is."""
+    warm_memory(path)
     return float(subprocess.check_output([sys.executable, __file__, "--peer", path]))
 
 

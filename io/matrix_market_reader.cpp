@@ -112,7 +112,7 @@ Header read_header(Lines& lines) {
     bad_input("line {}: the file ends before the line of sizes", header.lines);
 }
 
-void parse_entry(const Header& header, Fields& line, RawEntries& out) {
+__attribute__((flatten)) void parse_entry(const Header& header, Fields& line, RawEntries& out) {
     if (!header.array) {
         const GlobalIndex base = header.amgx.base0 ? 0 : 1;
         out.rows.push_back(line.index("row index", base, header.rows));

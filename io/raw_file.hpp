@@ -1,10 +1,14 @@
-// A file's bytes, at any place.
+// A file's bytes, at any place, for any number of threads.
 #pragma once
 
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <string>
 
+#include <fcntl.h>
+
+#include <halosolve/storage/descriptor.hpp>
 #include <halosolve/storage/fail.hpp>
 #include <halosolve/storage/types.hpp>
 
@@ -12,26 +16,30 @@ namespace halosolve::io {
 
 class RawFile {
 public:
-    explicit RawFile(const std::filesystem::path& file) {
-        if (!stream_.open(file, std::ios::in | std::ios::binary)) bad_input("cannot be opened");
+    explicit RawFile(const std::filesystem::path& file) : file_(open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
+        if (file_.get() < 0) bad_input("cannot be opened");
         size_ = static_cast<Offset>(std::filesystem::file_size(file));
     }
 
     Offset size() const { return size_; }
 
-    void read(Offset at, Offset bytes, void* data) {
-        stream_.pubseekpos(at);
-        if (stream_.sgetn(static_cast<char*>(data), bytes) != bytes) bad_input("ends before byte {}", at + bytes);
+    void read(Offset at, Offset bytes, void* data) const {
+        for (Offset done = 0; done < bytes;) {
+            const ssize_t got = pread(file_.get(), static_cast<char*>(data) + done, bytes - done, at + done);
+            if (got > 0) done += got;
+            if (got == 0 || (got < 0 && errno == EINVAL)) bad_input("ends before byte {}", at + bytes);
+            if (got < 0 && errno != EINTR) bad_input("cannot be read: {}", std::strerror(errno));
+        }
     }
     // Fewer bytes, where the file ends first.
-    std::string read(Offset at, Offset bytes) {
+    std::string read(Offset at, Offset bytes) const {
         std::string data(lesser(bytes, size_ - at), '\0');
         read(at, std::ssize(data), data.data());
         return data;
     }
 
 private:
-    std::filebuf stream_;
+    Descriptor file_;
     Offset size_;
 };
 

@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <thread>
+#include <exception>
 
 #include <fmt/core.h>
+#include <omp.h>
 
 #include <halosolve/io/stored_arrays.hpp>
 
@@ -9,7 +10,7 @@ namespace halosolve::io {
 namespace {
 
 // Indices are checked while they are still in the cache, and a bad one is met before much memory is touched.
-constexpr Offset index_block = Offset{1} << 16, value_block = Offset{1} << 20;
+constexpr Offset index_block = Offset{1} << 16, value_block = Offset{1} << 18;
 
 // Copies indices, which may be in place already, and returns whether all are from 0 to `largest`. It gathers sign bits,
 // since that vectorises where comparing 64-bit numbers does not.
@@ -22,17 +23,6 @@ bool take_indices(std::span<From> from, To* to, From largest) {
         if constexpr (!std::is_same_v<From, To>) to[i] = static_cast<To>(from[i]);
     }
     return static_cast<From>(signs) >= 0;
-}
-
-// The system takes about as long to clear a new page as to copy the file into it. So a spare thread has that done
-// ahead of the reading, until the result ends. It is only a hint.
-std::jthread clear_pages_ahead(std::span<std::byte> array, int threads) {
-    constexpr std::size_t page = std::size_t{2} << 20;
-    if (threads == 1 || array.size() < 2 * page) return {};
-    return std::jthread([array](const std::stop_token& stop) {
-        for (std::size_t at = page; at < array.size() && !stop.stop_requested(); at += page)
-            madvise(array.data() + at, lesser(page, array.size() - at), MADV_POPULATE_WRITE);
-    });
 }
 
 }  // namespace
@@ -49,14 +39,29 @@ void ArrayReader::expect(Offset entries, int index_arrays) {
     progress_ = {object_.options, entries * (index_arrays + (layout_.iso ? 0 : parts_per_value(object_.complex)))};
 }
 
-void ArrayReader::in_blocks(const StoredArray& array, Offset first, Offset count, Offset block,
+// Each thread has a run of blocks, so that two seldom clear the same new page.
+void ArrayReader::in_blocks(const StoredArray& array, NumberKind kind, Offset first, Offset count, Offset block,
                             const std::function<void(Offset done, Offset count)>& read) {
-    const Offset step = round_up(block, array.granule());
+    const int threads = array.takes_threads(kind) ? threads_ : 1;
+    const Offset step = round_up(block, array.granule()), stride = threads == 1 ? step : Offset{threads} << 22;
     for (Offset done = 0; done < count;) {
-        const Offset now = lesser(count - done, step - (first + done) % step);
-        read(done, now);
-        done += now;
-        progress_.advance(now);
+        const Offset batch = lesser(count - done, stride - (first + done) % stride);
+        std::vector<std::exception_ptr> failures(threads);
+#pragma omp parallel for schedule(static, 1) num_threads(threads) if (batch > step)
+        for (int thread = 0; thread < threads; ++thread) {
+            try {
+                const Offset end = done + batch * (thread + 1) / threads;
+                for (Offset at = done + batch * thread / threads; at < end; at += step)
+                    read(at, lesser(step, end - at));
+            } catch (...) {
+                failures[thread] = std::current_exception();
+            }
+        }
+        for (const std::exception_ptr& failure : failures) {
+            if (failure) std::rethrow_exception(failure);
+        }
+        done += batch;
+        progress_.advance(batch);
     }
 }
 
@@ -66,17 +71,18 @@ IndexArray ArrayReader::read_indices(const std::string& name, Offset first, Offs
     if (count == 0) return indices;
     const std::unique_ptr<StoredArray> array = open_(name);
     indices.resize(count, largest);
-    HostArray<GlobalIndex> staged;
+    std::vector<HostArray<GlobalIndex>> staging(threads_);
+    const bool narrow = array->narrow();
     indices.visit([&]<class I>(HostArray<I>& all) {
-        const std::jthread helper = clear_pages_ahead(std::as_writable_bytes(std::span(all)), threads_);
-        in_blocks(*array, first, count, index_block, [&](Offset done, Offset now) {
+        in_blocks(*array, NumberKind::integers, first, count, index_block, [&](Offset done, Offset now) {
             const std::span<I> block(all.data() + done, now);
             std::span<GlobalIndex> wide;
             if constexpr (std::is_same_v<I, Index>) {
-                if (array->narrow()) {
+                if (narrow) {
                     array->read_narrow(first + done, block);
                     if (take_indices(block, block.data(), static_cast<Index>(largest))) return;
                 }
+                HostArray<GlobalIndex>& staged = staging[omp_get_thread_num()];
                 staged.resize(now);
                 wide = staged;
             } else {
@@ -107,8 +113,7 @@ HostArray<double> ArrayReader::read_values(Offset first, Offset count) {
         for (std::size_t i = width; i < parts.size(); ++i) parts[i] = parts[i - width];
         return parts;
     }
-    const std::jthread helper = clear_pages_ahead(std::as_writable_bytes(std::span(parts)), threads_);
-    in_blocks(*array, first * width, count * width, value_block,
+    in_blocks(*array, NumberKind::reals, first * width, count * width, value_block,
               [&](Offset done, Offset now) { array->read(first * width + done, std::span(parts).subspan(done, now)); });
     return parts;
 }

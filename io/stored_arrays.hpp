@@ -9,6 +9,8 @@
 
 namespace halosolve::io {
 
+enum class NumberKind { integers, reals };
+
 // Positions count real numbers, so a complex value takes two.
 class StoredArray {
 public:
@@ -19,6 +21,8 @@ public:
     // Whether it holds 32-bit integers, which read_narrow() then copies as they are.
     virtual bool narrow() const = 0;
     virtual void read_narrow(Offset first, std::span<Index> out) const = 0;
+    // Whether several threads may read it as that kind at once.
+    virtual bool takes_threads(NumberKind /*kind*/) const { return false; }
     // Reads that start and end at multiples of this decode nothing twice.
     virtual Offset granule() const { return 1; }
 };
@@ -57,7 +61,7 @@ private:
     IndexArray read_pointers(GlobalIndex first_line, Offset lines);
     IndexArray read_places(const std::string& name, Offset first, Offset count, GlobalIndex size);
     HostArray<double> read_values(Offset first, Offset count);
-    void in_blocks(const StoredArray& array, Offset first, Offset count, Offset block,
+    void in_blocks(const StoredArray& array, NumberKind kind, Offset first, Offset count, Offset block,
                    const std::function<void(Offset done, Offset count)>& read);
     void expect(Offset entries, int index_arrays);
 

@@ -36,7 +36,24 @@ Array::Array(Id dataset, const ReadOptions& options) : Array(std::move(dataset))
         slab_ = static_cast<Offset>(lesser(height, whole_.extent[0]) * whole_.extent[1] * whole_.extent[2]);
     } else {
         require_stored(dataset_, size_);
+        if (!options.follow_links && H5Pget_layout(creation) == H5D_CONTIGUOUS) find_in_place();
     }
+}
+
+void Array::find_in_place() {
+    const auto is = [&](hid_t type) { return check(H5Tequal(type_, type)) > 0; };
+    if (!is(H5T_NATIVE_DOUBLE) && !is(H5T_NATIVE_INT64) && !is(H5T_NATIVE_INT32)) return;
+    const haddr_t start = H5Dget_offset(dataset_);
+    std::string name(check(H5Fget_name(dataset_, nullptr, 0)), '\0');
+    check(H5Fget_name(dataset_, name.data(), name.size() + 1));
+    RawFile file(name);
+    if (start <= static_cast<haddr_t>(file.size()))
+        in_place_ = {std::move(file), static_cast<Offset>(start), static_cast<Offset>(H5Tget_size(type_))};
+}
+
+void Array::read_in_place(Offset first, Offset count, void* data) const {
+    if (first + count > size_) bad_input("has changed while it was read");
+    in_place_->file.read(in_place_->start + first * in_place_->width, count * in_place_->width, data);
 }
 
 void Array::measure() {
@@ -119,17 +136,24 @@ void Array::read(hid_t type, Offset first, Offset count, void* data) const {
 }
 
 void Array::read(Offset first, std::span<GlobalIndex> out) const {
-    read(H5T_NATIVE_INT64, first, std::ssize(out), out.data());
+    if (!takes_threads(NumberKind::integers)) return read(H5T_NATIVE_INT64, first, std::ssize(out), out.data());
+    if (in_place_->width == sizeof(GlobalIndex)) return read_in_place(first, std::ssize(out), out.data());
+    std::vector<Index> stored(out.size());
+    read_narrow(first, stored);
+    std::copy(stored.begin(), stored.end(), out.begin());
 }
 
 bool Array::narrow() const { return integer() && H5Tget_size(type_) == sizeof(Index); }
 
 void Array::read_narrow(Offset first, std::span<Index> out) const {
+    if (in_place_) return read_in_place(first, std::ssize(out), out.data());
     read(H5Tget_sign(type_) == H5T_SGN_NONE ? H5T_NATIVE_UINT32 : H5T_NATIVE_INT32, first, std::ssize(out), out.data());
 }
 
 void Array::read(Offset first, std::span<double> out) const {
-    if (pairs()) {
+    if (takes_threads(NumberKind::reals)) {
+        read_in_place(first, std::ssize(out), out.data());
+    } else if (pairs()) {
         read(pair_type(type_), first / 2, std::ssize(out) / 2, out.data());
     } else if (class_ == H5T_BITFIELD) {  // binsparse's booleans, which HDF5 converts only to other bit fields
         std::vector<std::uint64_t> bits(out.size());

@@ -3,6 +3,7 @@
 
 #include <halosolve/io/hdf5/library.hpp>
 #include <halosolve/io/hdf5/soundness.hpp>
+#include <halosolve/io/raw_file.hpp>
 #include <halosolve/io/stored_arrays.hpp>
 
 namespace halosolve::io::hdf5 {
@@ -31,6 +32,9 @@ public:
     void read(Offset first, std::span<GlobalIndex> out) const override;
     bool narrow() const override;
     void read_narrow(Offset first, std::span<Index> out) const override;
+    bool takes_threads(NumberKind kind) const override {
+        return in_place_ && integer() == (kind == NumberKind::integers);
+    }
     Offset granule() const override { return slab_ * parts_per_value(pairs()); }
 
     void write(hid_t type, Offset first, std::span<const std::byte> data) const;
@@ -38,6 +42,8 @@ public:
 private:
     explicit Array(Id dataset);
     void measure();
+    void find_in_place();
+    void read_in_place(Offset first, Offset count, void* data) const;
     Box box_at(Offset first, Offset count) const;
     void read(hid_t type, Offset first, Offset count, void* data) const;
     // Calls move(box, its space in memory, its space in the file, the elements before it) until the range is covered.
@@ -50,6 +56,12 @@ private:
     Box whole_;
     Offset size_ = 0, slab_ = 1;  // the elements in a layer of chunks
     std::optional<Chunking> chunking_;
+    // Numbers that lie in the file just as in memory. They are read past HDF5, which takes one thread at a time.
+    struct InPlace {
+        RawFile file;
+        Offset start, width;
+    };
+    std::optional<InPlace> in_place_;
 };
 
 }  // namespace halosolve::io::hdf5
