@@ -9,7 +9,7 @@ import math
 ITERATION = {200: 1510, 64: 144}  # on one rank, by the cells along the cube
 COARSENING = 10  # rows of a level over those of the next
 SMALL_KERNEL = 4
-STEP = {"ipc": 12, "staged": 16}  # what an exchange or a sum adds, however short it is
+STEP = {"ipc": 16, "staged": 19}  # what an exchange or a sum adds, however short it is
 STAGED_BYTES = 3500  # in a microsecond, from GPU to GPU through the host
 
 # Counted by the timeline.

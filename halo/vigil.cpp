@@ -131,6 +131,7 @@ void Vigil::wait_until(const std::function<bool()>& done) {
     bool called = false;
     for (const Timer timer; !done();) {
         const double waited = timer.seconds();
+        if (waited > 50e-6) std::this_thread::yield();  // the awaited rank may need this core
         if (waited < 0.1 || size_ == 1) continue;
         if (waited > 2 && started_here) look_for_leavers();
         if (watchdog_->seconds == 0) continue;

@@ -123,7 +123,7 @@ def test_coordinates_from_a_file_give_multigrid_the_rigid_body_modes(halosolve, 
     n = 13
     halosolve.text("convert", f"gallery:elasticity:{n}", "solid.h5")
     scipy.io.mmwrite(tmp_path / "nodes.mtx", np.indices((n, n, n), dtype=float).reshape(3, -1)[::-1].T)
-    amg = ["--precond", "amg"]
+    amg = ["--precond", "amg", "--merge", "off"]
     expected = halosolve.json("solve", f"gallery:elasticity:{n}", *amg)
     report = halosolve.json("solve", "solid.h5", *amg, "--block-size", 3, "--coordinates", "nodes.mtx", ranks=2)
     assert report["level_rows"] == expected["level_rows"]

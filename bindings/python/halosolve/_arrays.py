@@ -9,7 +9,6 @@ from typing import Any
 import numpy
 
 from ._errors import InputError
-from ._library import CArray
 
 # A NumPy or CuPy array, or a PyTorch tensor.
 Array = Any
@@ -34,15 +33,10 @@ class NumPy:
         """The one on which the package now queues its work."""
         return 0
 
-    def is_plain(self, array: Array) -> bool:
-        """Whether its memory has its elements, in C order."""
-        return bool(array.flags.c_contiguous)
-
-    def is_writable(self, array: Array) -> bool:
-        return bool(array.flags.writeable)
-
-    def describe(self, array: Array) -> CArray:
-        return CArray(array.ctypes.data, array.size, self.types[array.dtype])
+    def inspect(self, array: Array) -> tuple[int, int | None, int, bool]:
+        """Its GPU; its address, if its memory has its elements in C order; its size; and whether it can be written."""
+        flags = array.flags
+        return HOST, array.ctypes.data if flags.c_contiguous else None, array.size, flags.writeable
 
     def copy(self, array: Array, dtype: Any) -> Array:
         return array.astype(dtype, order="C")
@@ -53,16 +47,14 @@ class NumPy:
 
 class CuPy(NumPy):
     def gpu(self, array: Array) -> int:
-        return int(array.device.id)
+        return int(array.data.device_id)
 
     def stream(self, gpu: int) -> int:
         return int(self.module.cuda.get_current_stream(gpu).ptr)
 
-    def is_writable(self, array: Array) -> bool:
-        return True
-
-    def describe(self, array: Array) -> CArray:
-        return CArray(array.data.ptr, array.size, self.types[array.dtype])
+    def inspect(self, array: Array) -> tuple[int, int | None, int, bool]:
+        memory = array.data
+        return memory.device_id, memory.ptr if array.flags.c_contiguous else None, array.size, True
 
     def copy(self, array: Array, dtype: Any) -> Array:
         with array.device:
@@ -87,16 +79,11 @@ class Torch(NumPy):
     def stream(self, gpu: int) -> int:
         return int(self.module.cuda.current_stream(gpu).cuda_stream)
 
-    def is_plain(self, array: Array) -> bool:
+    def inspect(self, array: Array) -> tuple[int, int | None, int, bool]:
         if array.layout != self.module.strided:
             raise InputError("a dense tensor is needed here, not a sparse one")
-        return bool(array.is_contiguous() and not array.is_conj() and not array.is_neg())
-
-    def is_writable(self, array: Array) -> bool:
-        return not array.requires_grad
-
-    def describe(self, array: Array) -> CArray:
-        return CArray(array.data_ptr(), array.numel(), self.types[array.dtype])
+        plain = array.is_contiguous() and not array.is_conj() and not array.is_neg()
+        return self.gpu(array), array.data_ptr() if plain else None, array.numel(), not array.requires_grad
 
     def copy(self, array: Array, dtype: Any) -> Array:
         return array.new_empty(array.shape, dtype=dtype).copy_(array.detach())

@@ -63,23 +63,25 @@ class Arguments:
 
     def add(self, given: object, name: str, written: bool = False) -> c.CArray:
         array, package = as_array(given, name)
-        if written and not (array is given and package.is_writable(array)):
+        gpu, address, size, writable = package.inspect(array)
+        if written and not (array is given and writable):
             raise InputError(f"{name} must be an array that can be written in place")
-        if array.dtype not in package.types:
+        code = package.types.get(array.dtype)
+        if code is None:
             raise InputError(f"{name} cannot be of type {type_name(array)}")
-        gpu = package.gpu(array)
         if gpu != HOST:
             if gpu != self._context.gpu:
                 home = "the CPU" if self._context.gpu == HOST else f"GPU {self._context.gpu}"
                 raise InputError(f"{name} is on GPU {gpu}, but the matrix is on {home}")
             if package not in self._streams:
                 self._streams[package] = package.stream(gpu)
-        if not package.is_plain(array):
+        if address is None:
             array = package.copy(array, array.dtype)
+            address = package.inspect(array)[1]
             if written:
                 self._copies.append((given, array))
         self._kept.append(array)
-        return package.describe(array)
+        return c.CArray(address, size, code)
 
     def run(self, function: Callable[..., int], *arguments: Any) -> int:
         if self._streams:

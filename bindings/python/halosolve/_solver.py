@@ -74,6 +74,9 @@ class Solver:
 
         b has the matrix's type. With two axes, each of its columns is a right-hand side.
         """
+        if self._context.ranks == 1 and getattr(b, "ndim", 0) == getattr(x, "ndim", 0) == 1:  # a time step's call
+            self._solve(b, x, x)
+            return x
 
         def prepare() -> tuple[Array, Array]:
             rhs, package = as_array(b, "b")
@@ -122,7 +125,8 @@ class Solver:
             raise self._raised.pop()
         if code == c.NOT_CONVERGED:
             raise NotConvergedError(c.last_message(), self.report, whole_x)
-        c.check(code)
+        if code != 0:
+            c.check(code)
 
     def _set_vectors(self, kind: int, name: str, given: Array | Sequence[Array] | None) -> None:
         arguments = Arguments(self._context)
