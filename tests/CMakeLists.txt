@@ -39,5 +39,6 @@ endforeach()
 add_executable(faulty_ranks faults/faulty_ranks.cpp)
 target_link_libraries(faulty_ranks PRIVATE halosolve)
 
+halosolve_add_pytest(layout 1 layout ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 add_subdirectory(cli)
 add_subdirectory(bindings)
