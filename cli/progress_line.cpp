@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -9,15 +10,24 @@
 namespace halosolve::cli {
 namespace {
 
-// mpirun gives its ranks a pipe, and passes what they write to its own standard error.
+std::string parent_of(const std::string& process) {
+    std::ifstream status("/proc/" + process + "/status");
+    std::string word;
+    while (status >> word && word != "PPid:") continue;
+    status >> word;
+    return word;
+}
+
+// mpirun gives its ranks a pipe, and passes what they write to its own standard error. MPICH's does so through a proxy.
 bool goes_to_a_terminal() {
     if (isatty(STDERR_FILENO)) return true;
-    if (!std::getenv("OMPI_COMM_WORLD_RANK")) return false;
+    const bool mpich = std::getenv("MPI_LOCALRANKID") != nullptr;
+    if (!mpich && !std::getenv("OMPI_COMM_WORLD_RANK")) return false;
     std::error_code unreadable;
     const auto target = [&](const std::string& process) {
         return std::filesystem::read_symlink("/proc/" + process + "/fd/2", unreadable).string();
     };
-    const std::string launchers = target(std::to_string(getppid()));
+    const std::string launchers = target(mpich ? parent_of(parent_of("self")) : parent_of("self"));
     return target("self").starts_with("pipe:") &&
            (launchers.starts_with("/dev/pts/") || launchers.starts_with("/dev/tty"));
 }

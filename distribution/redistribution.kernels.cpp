@@ -121,9 +121,7 @@ auto RedistributedMatrix<T>::copy_rows(const Partition& rows) -> Copied {
     communicator.agree([&] {
         require_sortable(stream, own_entries + std::ssize(fetched.columns));
         const Buffer<Index> codes = numbering.encode(sources);
-        const Buffer<Offset> fetched_offsets(stream, fetched.offsets);
-        const Buffer<GlobalIndex> fetched_columns(stream, fetched.columns);
-        const SourceRows from{{own.offsets.data(), fetched_offsets.data(), numbering.owned(), -numbering.first()},
+        const SourceRows from{{own.offsets.data(), fetched.offsets.data(), numbering.owned(), -numbering.first()},
                               own_entries};
         copied.offsets = Buffer<Offset>(stream, n + 1);
         copied.indices =
@@ -132,7 +130,7 @@ auto RedistributedMatrix<T>::copy_rows(const Partition& rows) -> Copied {
         counts_to_offsets(copied.offsets);
         const int share = stream.on_gpu() ? CopyRow::threads : 1;
         for_each(stream, n * share,
-                 CopyRow{from, codes.data(), copied.offsets.data(), own.columns.data(), fetched_columns.data(),
+                 CopyRow{from, codes.data(), copied.offsets.data(), own.columns.data(), fetched.columns.data(),
                          copied.indices.data(), copied.origins.data(), share});
         own.columns = {};
         values_ = Buffer<T>(stream, own_entries + std::ssize(fetched.columns));

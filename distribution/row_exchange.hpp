@@ -21,9 +21,9 @@ struct RowExchange {
 
     std::shared_ptr<const HaloPlan> row_plan;    // for a vector's entries at the wanted rows
     std::shared_ptr<const HaloPlan> entry_plan;  // for the wanted rows' values, from an array in the order of `mine`
-    // The wanted rows, as the messages left them on the host.
-    std::vector<Offset> offsets{0};
-    std::vector<GlobalIndex> columns;
+    // The wanted rows, on the device.
+    Buffer<Offset> offsets;
+    Buffer<GlobalIndex> columns;
 };
 
 }  // namespace halosolve

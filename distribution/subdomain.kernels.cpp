@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/row_exchange.hpp>
 #include <halosolve/distribution/subdomain.hpp>
 #include <halosolve/kernels/for_each.hpp>
@@ -58,13 +59,13 @@ RowExchange grow(const Partition& rows, const GlobalPattern& mine, int layers, s
         if (layer == layers) return exchange;
         const Offset before = std::ssize(others);
         communicator.agree([&] {
-            for (const GlobalIndex column : exchange.columns) {
+            for (const GlobalIndex column : distinct(std::move(exchange.columns)).to_host()) {
                 if (column < rows.first() || column >= rows.last()) others.push_back(column);
             }
             std::sort(others.begin(), others.end());
             others.erase(std::unique(others.begin(), others.end()), others.end());
         });
-        if (communicator.sum(std::ssize(others) - before) == 0) return exchange;
+        if (communicator.sum(std::ssize(others) - before) == 0) layers = layer + 1;
     }
 }
 
@@ -85,11 +86,7 @@ Coordinates list_entries(const Partition& rows, const GlobalPattern& mine, const
                              pattern.rows.data() + at, pattern.columns.data() + at});
     };
     list(true, mine, 0);
-    if (entries > own) {
-        const Buffer<Offset> offsets(stream, exchange->offsets);
-        const Buffer<GlobalIndex> columns(stream, exchange->columns);
-        list(false, {offsets, columns}, own);
-    }
+    if (entries > own) list(false, {exchange->offsets, exchange->columns}, own);
     return pattern;
 }
 

@@ -16,6 +16,8 @@ public:
     // lies in its owner's part. Collective.
     HaloPlan(const Communicator& communicator, const Stream& stream, std::vector<Neighbor> owners,
              const std::vector<Index>& offsets);
+    // Where each rank already knows what to send. It does not communicate.
+    HaloPlan(Route route, Buffer<Index> boundary) : route_(std::move(route)), boundary_(std::move(boundary)) {}
 
     const Route& route() const { return route_; }                   // from owners to the ranks that need their entries
     const ConstView<Index>& boundary() const { return boundary_; }  // the owned entries to send, in the route's order

@@ -45,6 +45,10 @@ public:
     // Each rank names its targets, ascending, and learns its sources by talking to them alone. Collective.
     Route(Communicator communicator, std::vector<Neighbor> targets);
 
+    // Where each rank already knows both. It does not communicate.
+    Route(Communicator communicator, std::vector<Neighbor> targets, std::vector<Neighbor> sources)
+        : communicator_(std::move(communicator)), targets_(std::move(targets)), sources_(std::move(sources)) {}
+
     // The same route, travelled the other way.
     Route reversed() const;
     // The same route, with `width` items for each one.

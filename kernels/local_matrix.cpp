@@ -27,6 +27,7 @@ LocalMatrix<T>::LocalMatrix(std::shared_ptr<const SparsePattern> pattern)
                            .members = tail.rows.view(),
                            .rows = tail.rows.list.data(),
                            .first_piece = tail.first_piece.data(),
+                           .row_of_piece = tail.row_of_piece.data(),
                            .entries = {tail.offsets.data(), tail.indices.data(), values + p.main_values},
                            .sums = long_sums_.data()},
              .long_entries = tail.indices.size()};

@@ -35,7 +35,7 @@ struct SumPiece {
 
     HALOSOLVE_HD void operator()(Offset piece) const {
         constexpr Offset length = LongRowsView<T>::piece_length;
-        const Offset i = lower_bound(A.first_piece, A.count, piece + 1) - 1;
+        const Offset i = A.row_of_piece[piece];
         const Offset skipped = (piece - A.first_piece[i]) * length, first = A.entries.offsets[i] + skipped;
         const Index row = A.rows[i];
         const auto sum = warp::sum(lesser(length, A.entries.offsets[i + 1] - first), [&](Offset k) {
@@ -186,6 +186,61 @@ struct SliceLoop {
 #endif
 };
 
+#ifdef __CUDACC__
+// The product with many short rows of CSR, however uneven. A warp multiplies the entries of 32 rows in the order that
+// they lie, and each lane then adds up its own row's.
+template <class V, class T, class F>
+struct ShortRowsLoop {
+    using Sum = SumOf<F, Index, T>;
+    static constexpr int each = sizeof(T) <= 8 ? 4 : 2, batch = each * warp_size;
+    F f;
+    CsrView<V> A;
+    const T* x;
+    LongSums<T> long_sums;
+    Offset rows;
+
+    __device__ __forceinline__ T row_sum(Offset row) const {
+        __shared__ alignas(T) unsigned char storage[max_block * each * sizeof(T)];
+        T* products = reinterpret_cast<T*>(storage) + threadIdx.x / warp_size * batch;
+        const Offset begin = A.offsets[lesser(row, rows)], end = A.offsets[lesser(row + 1, rows)];
+        const Offset last = __shfl_sync(all_lanes, end, warp_size - 1);
+        T sum{};
+        for (Offset first = __shfl_sync(all_lanes, begin, 0); first < last; first += batch) {
+            V value[each]{};
+            Index column[each]{};
+            const int left = static_cast<int>(lesser<Offset>(last - first, batch)) - lane_in_warp();
+#pragma unroll
+            for (int k = 0; k < each; ++k) {
+                if (k * warp_size >= left) continue;
+                column[k] = load<true>(A.indices + first + k * warp_size + lane_in_warp());
+                value[k] = load<true>(A.values + first + k * warp_size + lane_in_warp());
+            }
+#pragma unroll
+            for (int k = 0; k < each; ++k)
+                products[k * warp_size + lane_in_warp()] =
+                    static_cast<T>(value[k]) * (k * warp_size < left ? x[column[k]] : T{});
+            __syncwarp();
+            const auto place = [&](Offset e) {
+                return static_cast<int>(greater<Offset>(0, lesser<Offset>(e - first, batch)));
+            };
+            for (int k = place(begin); k < place(end); ++k) sum += products[k];
+            __syncwarp();
+        }
+        return sum;
+    }
+
+    __device__ __forceinline__ Sum on_gpu() {
+        Sum total{};
+        for (Offset row = thread_in_grid(); row < round_up(rows, warp_size); row += threads_in_grid()) {
+            const T sum = row_sum(row);
+            const auto i = static_cast<Index>(row);
+            if (row < rows) total = total + call(f, i, long_sums.complete(i, sum));
+        }
+        return total;
+    }
+};
+#endif
+
 template <class V, class T>
 struct Times {
     const T* x;
@@ -221,6 +276,13 @@ void queue_rows(const SparseView<T>& A, const Term& term, const F& f, Sum* mailb
 template <class V, class T, class F, class Sum>
 void queue_product(const SparseView<V>& A, const T* x, const F& f, Sum* mailbox) {
     const Times<V, T> term{x};
+#ifdef __CUDACC__
+    if (A.format == Format::csr && A.stream.on_gpu() && A.rows >= 65536 &&
+        A.entries - A.long_entries <= Offset{16} * A.rows) {
+        return launch_on_gpu(A.stream, A.rows, row_shape(A, A.rows).profile,
+                             ShortRowsLoop<V, T, F>{f, A.csr, x, sum_long_rows(A, term), A.rows}, mailbox);
+    }
+#endif
     if (A.format == Format::csr) return queue_layout<CsrView>(A, A.csr, term, f, mailbox);
     if (A.format == Format::ell) return queue_layout<EllView>(A, A.ell, term, f, mailbox);
     launch(A.stream, row_shape(A, A.rows), SliceLoop<V, T, F>{f, A.sliced, x, sum_long_rows(A, term), A.rows}, mailbox);

@@ -52,6 +52,7 @@ struct LongPattern {
     RowSet rows;
     Buffer<Offset> offsets;
     Buffer<Offset> first_piece;
+    Buffer<Index> row_of_piece;
     Buffer<Index> indices;
     Offset pieces = 0;
 };

@@ -84,6 +84,15 @@ struct CopyColumns {
     }
 };
 
+struct FindRowOfPiece {
+    const Offset* first_piece;
+    Offset count;
+    Index* rows;
+    HALOSOLVE_HD void operator()(Offset piece) const {
+        rows[piece] = static_cast<Index>(lower_bound(first_piece, count, piece + 1) - 1);
+    }
+};
+
 LongPattern pack_long_rows(const Stream& stream, const RowRanges& ranges) {
     LongPattern pattern;
     pattern.rows = select_rows(stream, ranges.rows, IsLong{ranges});
@@ -97,6 +106,8 @@ LongPattern pack_long_rows(const Stream& stream, const RowRanges& ranges) {
     counts_to_offsets(pattern.first_piece);
     pattern.indices = Buffer<Index>(stream, totals[0]);
     pattern.pieces = totals[1];
+    pattern.row_of_piece = Buffer<Index>(stream, pattern.pieces);
+    for_each(stream, pattern.pieces, FindRowOfPiece{pattern.first_piece.data(), count, pattern.row_of_piece.data()});
     for_each(stream, totals[0], CopyColumns{ranges, rows, count, pattern.offsets.data(), pattern.indices.data()});
     return pattern;
 }
@@ -169,7 +180,8 @@ SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
 Offset SparsePattern::bytes() const {
     return csr.offsets.bytes() + csr.indices.bytes() + ell.lengths.bytes() + ell.indices.bytes() +
            sliced.slices.bytes() + sliced.words.bytes() + long_rows.rows.bytes() + long_rows.rows.list.bytes() +
-           long_rows.offsets.bytes() + long_rows.first_piece.bytes() + long_rows.indices.bytes();
+           long_rows.offsets.bytes() + long_rows.first_piece.bytes() + long_rows.row_of_piece.bytes() +
+           long_rows.indices.bytes();
 }
 
 }  // namespace halosolve

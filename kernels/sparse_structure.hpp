@@ -16,7 +16,8 @@ struct PatternView : SparseView<char> {
         csr = {A.csr.offsets, A.csr.indices, bytes(A.csr.values)};
         ell = {A.ell.height, A.ell.starts, A.ell.lengths, A.ell.indices, bytes(A.ell.values)};
         sliced = {A.sliced.slices, A.sliced.borrowing, A.sliced.pattern, bytes(A.sliced.values)};
-        long_rows = {tail.count, tail.pieces, tail.members, tail.rows, tail.first_piece, {}, tail.sums};
+        long_rows = {tail.count,       tail.pieces,       tail.members, tail.rows,
+                     tail.first_piece, tail.row_of_piece, {},           tail.sums};
         long_rows.entries = {tail.entries.offsets, tail.entries.indices, bytes(tail.entries.values)};
         long_entries = A.long_entries;
     }

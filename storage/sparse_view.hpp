@@ -16,7 +16,7 @@ const char* to_string(Format format);
 // many warps or threads share each.
 template <class T>
 struct LongRowsView {
-    static constexpr int piece_length = 1024;
+    static constexpr int piece_length = 512;
     static constexpr int max_sum_bytes = 32;
 
     Index count = 0;
@@ -24,6 +24,7 @@ struct LongRowsView {
     SubsetView members;
     const Index* rows = nullptr;
     const Offset* first_piece = nullptr;  // for each long row, then the total
+    const Index* row_of_piece = nullptr;  // among the long rows
     CsrView<T> entries;
     void* sums = nullptr;  // scratch: a sum for each long row, then for each piece
 };

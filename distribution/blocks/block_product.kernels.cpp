@@ -54,18 +54,15 @@ Numbering BlockProduct<T>::fetch_rows() {
     return communicator.agree([&] {
         entry_plan_ = fetched.entry_plan;
         shipment_.emplace(stream, entry_plan_->route().widened(B_.area()));
-        std::vector<GlobalIndex> ghosts = B_.columns.ghosts();
-        ghosts.insert(ghosts.end(), fetched.columns.begin(), fetched.columns.end());
-        Numbering columns(B_.columns.owners(), std::move(ghosts));
+        Numbering columns = Numbering::of(B_.columns.owners(), fetched.columns, B_.columns.ghosts());
 
         const Offset below = -A_.columns.first(), own = B_.entries(), others = std::ssize(fetched.columns);
-        entries_below_ = fetched.offsets[below];
+        entries_below_ = fetched.offsets.at(below);
         extended_ = {{stream, below + A_.columns.last() + 1}, {stream, own + others}};
-        const Buffer<Offset> offsets(stream, fetched.offsets);
         for_each(stream, extended_.offsets.size(),
-                 JoinOffsets{B_.pattern.offsets.data(), offsets.data(), B_.rows.local_size(), below,
+                 JoinOffsets{B_.pattern.offsets.data(), fetched.offsets.data(), B_.rows.local_size(), below,
                              extended_.offsets.data()});
-        const Buffer<Index> codes = columns.encode(Buffer<GlobalIndex>(stream, fetched.columns));
+        const Buffer<Index> codes = columns.encode(fetched.columns);
         Index* first = extended_.indices.data() + entries_below_;
         stream.copy(extended_.indices.data(), codes.data(), entries_below_ * sizeof(Index));
         B_.columns.translate(B_.pattern.indices, columns, first);

@@ -11,10 +11,17 @@ import subprocess
 import pytest
 
 SKIPPED_STATUS = 77
+CUT_SHORT = "not 0"
 
 
 def reject_constant(name):
     raise ValueError(f"{name} is not JSON")
+
+
+def require_open_mpi(reason):
+    version = subprocess.check_output([os.environ.get("HALOSOLVE_MPIEXEC", "mpirun"), "--version"], text=True)
+    if "open-mpi" not in version:
+        pytest.skip(f"needs Open MPI: {reason}")
 
 
 class Program:
@@ -36,7 +43,10 @@ class Program:
             timeout=120,
             check=False,
         )
-        assert status is None or result.returncode == status, f"{result.stdout}{result.stderr}"
+        # Where a job is cut short, the status is the launcher's choice.
+        assert result.returncode != 0 if status == CUT_SHORT else result.returncode == status, (
+            f"{result.stdout}{result.stderr}"
+        )
         return result
 
     def start(self, *arguments, **streams):

@@ -8,7 +8,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
-from conftest import Program
+from conftest import CUT_SHORT, Program, require_open_mpi
 
 
 @pytest.fixture
@@ -82,18 +82,16 @@ class TestFaults:
         faulty("is-late", 0, HALOSOLVE_TRANSPORT=transport, HALOSOLVE_WATCHDOG="30")
 
     def test_a_killed_rank_ends_the_job(self, faulty, transport):
-        result = faulty("is-killed", None, HALOSOLVE_TRANSPORT=transport)
-        assert result.returncode != 0
+        result = faulty("is-killed", CUT_SHORT, HALOSOLVE_TRANSPORT=transport)
         assert "signal 9" in (result.stdout + result.stderr).lower()
 
     def test_an_exception_on_one_rank_ends_the_job(self, faulty, transport):
-        message = faulty("throws", 3, HALOSOLVE_TRANSPORT=transport).stderr
+        message = faulty("throws", CUT_SHORT, HALOSOLVE_TRANSPORT=transport).stderr
         assert "rank 1 failed in solve, and the others cannot go on without it: the mesh is tangled" in message
 
     @pytest.mark.parametrize("fault", ["never-arrives", "stalls"])
     def test_the_watchdog_names_the_phase_and_the_rank(self, faulty, transport, fault):
-        result = faulty(fault, None, HALOSOLVE_TRANSPORT=transport, HALOSOLVE_WATCHDOG="3")
-        assert result.returncode != 0
+        result = faulty(fault, CUT_SHORT, HALOSOLVE_TRANSPORT=transport, HALOSOLVE_WATCHDOG="3")
         assert "has waited 3 s in solve for rank 1\n" in result.stderr
 
     def test_solvers_on_split_communicators_end_in_any_order(self, faulty, transport):
@@ -105,8 +103,8 @@ def test_an_exception_on_every_rank_can_be_caught(faulty):
 
 
 def test_a_rank_that_exits_with_a_failure_ends_the_job(faulty):
-    assert "rank 1 has left, while rank" in faulty("exits", 3).stderr
-    assert "a rank exits in mid-work" in faulty("exits-in-mid-solve", 5).stderr
+    assert "rank 1 has left, while rank" in faulty("exits", CUT_SHORT).stderr
+    assert "a rank exits in mid-work" in faulty("exits-in-mid-solve", CUT_SHORT).stderr
 
 
 @pytest.fixture
@@ -136,8 +134,7 @@ def two_hosts():
 @pytest.mark.parametrize("transport", ["auto", "ipc"])
 def test_two_hosts_solve_over_tcp(halosolve, tmp_path, two_hosts, transport):
     launcher = os.environ.get("HALOSOLVE_MPIEXEC", "mpirun")
-    if "open-mpi" not in subprocess.run([launcher, "--version"], capture_output=True, text=True, check=False).stdout:
-        pytest.skip("needs Open MPI")
+    require_open_mpi("the launcher's settings are its own")
     # In place of ssh. The other host gets a name of its own, by which MPI tells nodes apart.
     agent = tmp_path / "enter"
     agent.write_text(f'#!/bin/sh\nshift\nexec ip netns exec {two_hosts[1]} unshare --uts sh -c "hostname far; $*"\n')

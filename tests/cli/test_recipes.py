@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from conftest import require_open_mpi
 from reference import load, relative_error
 
 MANUAL = (Path(__file__).parents[2] / "docs/files.md").read_text(encoding="utf-8")
@@ -63,6 +64,7 @@ def recipes(program, language):
 
 
 def build(directory, source, flags):
+    require_open_mpi("the system's PETSc and hypre are built with it")
     (directory / "app.c").write_text(source)
     subprocess.run(["mpicc", "app.c", "-o", "app", *flags], cwd=directory, check=True)
 

@@ -31,6 +31,23 @@ TYPED_TEST(Products, MatchTheReferenceInEveryFormat) {
     }
 }
 
+// Enough on each rank for the GPU's kernel for short rows; some are empty, and some long.
+TYPED_TEST(Products, ManyRowsOfUnevenLength) {
+    using T = TypeParam;
+    const GlobalIndex share = 66001, size = share * context().ranks();
+    Pattern pattern{"uneven", size, size};
+    std::mt19937 engine(1);
+    for (GlobalIndex i = 0; i < size; ++i) {
+        const GlobalIndex length = i % 20000 == 7 ? 1500 : i % 150 == 0 ? 200 : static_cast<GlobalIndex>(engine() % 3);
+        for (GlobalIndex k = 0; k < length; ++k) pattern.positions.push_back({i, (i + 37 * k) % size});
+    }
+    const auto values = random_values<T>(std::ssize(pattern.positions), 1), x = random_values<T>(size, 2);
+    const Matrix<T> A = make_matrix(Partition::equal(context(), size), pattern, values, Format::csr);
+    Vector<T> y(A.rows());
+    multiply(A, distribute(A.columns(), x), y);
+    EXPECT_TRUE(matches(y, reference_product(pattern, values, x)));
+}
+
 TYPED_TEST(Products, ScaleAndAdd) {
     using T = TypeParam;
     const Pattern& pattern = pattern_named("banded");

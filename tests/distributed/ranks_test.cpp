@@ -51,7 +51,8 @@ struct Holdings {
         MPI_Comm_dup(MPI_COMM_SELF, &comm);
         MPI_Type_contiguous(3, MPI_BYTE, &type);
         MPI_Recv_init(nullptr, 0, MPI_BYTE, 0, 0, comm, &request);
-        next_handles = MPI_Comm_c2f(comm) % 65536 + MPI_Type_c2f(type) % 65536 + MPI_Request_c2f(request) % 65536;
+        next_handles =
+            (MPI_Comm_c2f(comm) & 0xFFFF) + (MPI_Type_c2f(type) & 0xFFFF) + (MPI_Request_c2f(request) & 0xFFFF);
         MPI_Request_free(&request);
         MPI_Type_free(&type);
         MPI_Comm_free(&comm);
