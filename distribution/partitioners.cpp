@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <metis.h>
 
@@ -61,7 +62,7 @@ std::vector<Coupling> list_couplings(GlobalIndex first_row, const std::vector<Of
 struct Graph {
     std::vector<idx_t> offsets, neighbors, weights;
 
-    Graph(idx_t nodes, std::vector<Coupling> couplings)
+    Graph(idx_t nodes, const std::vector<Coupling>& couplings)
         : offsets(nodes + 2), neighbors(2 * couplings.size()), weights(nodes, 1) {
         for (const Coupling coupling : couplings) {
             ++weights[coupling.from];
@@ -136,8 +137,9 @@ Partition partition_by_graph(const Matrix<T>& A, int block) {
     const auto divide = [&] {
         mine = {};
         owners.resize(rows.local_size());
-        if (communicator.rank() == 0)
-            all_owners = owners_by_metis({static_cast<idx_t>(nodes), std::move(all)}, parts, block);
+        if (communicator.rank() != 0) return;
+        Graph graph(static_cast<idx_t>(nodes), std::exchange(all, {}));
+        all_owners = owners_by_metis(std::move(graph), parts, block);
     };
     communicator.patiently([&] { communicator.agree(divide); });
     Gather(communicator, rows.local_size(), 0).spread(all_owners.data(), owners.data());
