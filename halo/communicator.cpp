@@ -66,6 +66,7 @@ Communicator::Communicator(MPI_Comm parent) {
     state_ = std::make_shared<State>(comm);
     state_->vigil.emplace(comm, std::make_shared<Watchdog>(), std::vector<int>());
     watchdog()->rank = rank();
+    watchdog()->ends_mpi = max(mpi_is_ours() ? 0 : 1) == 0;
 }
 
 Communicator::Communicator(MPI_Comm split, const Communicator& parent) : state_(std::make_shared<State>(split)) {
@@ -125,7 +126,7 @@ Communicator Communicator::split(int color) const {
 void Communicator::sum(void* values, int count, SumType type) const {
     if (size() == 1) return;
     const TraceRange range("reduction");
-    if (watchdog()->seconds > 0 || (activities == 0 && mpi_is_ours())) barrier();
+    if (watchdog()->seconds > 0 || (watchdog()->depth == 0 && watchdog()->ends_mpi)) barrier();
     const std::int64_t start = nanoseconds_now();
     current_sum = type;
     MPI_Allreduce(MPI_IN_PLACE, values, count, state_->blob(type.bytes), state_->add, native());
@@ -236,11 +237,13 @@ void Communicator::abort(int exit_status) const {
 
 Activity::Activity(const Communicator& communicator, const char* name)
     : watchdog_(communicator.watchdog()), outer_(watchdog_->phase.exchange(name)), range_(name) {
+    ++watchdog_->depth;
     ++activities;
 }
 
 Activity::~Activity() {
     watchdog_->phase = outer_;
+    --watchdog_->depth;
     --activities;
 }
 

@@ -25,14 +25,16 @@ struct Watchdog {
     int rank = 0;
     double seconds = 0;  // 0 for no limit
     std::atomic<const char*> phase = "communication";
-    bool patient = false;  // another rank does work for this one, which may take any time
+    int depth = 0;          // of its Activities, to which all ranks are known to have come
+    bool ends_mpi = false;  // on every rank, so that an exit waits for the others
+    bool patient = false;   // another rank does work for this one, which may take any time
 
     // Prints that this rank gives up on those. Any thread may call it.
     void complain(std::span<const int> awaited) const;
     void complain_of_leaver(int leaver) const;
 };
 
-// How many Activities this thread is in. All ranks are known to have come to those.
+// How many Activities this thread is in, on any communicator.
 inline thread_local int activities = 0;
 
 class Vigil {

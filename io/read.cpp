@@ -1,3 +1,7 @@
+#include <array>
+
+#include <sys/stat.h>
+
 #include <halosolve/distribution/redistribution.hpp>
 #include <halosolve/io/format.hpp>
 #include <halosolve/io/read.hpp>
@@ -20,14 +24,30 @@ void require_readable(const FileObject& object, Offset needed = 0) {
     }
 }
 
+// Ranks and threads each open a file by its name, and must not mix two versions of it.
+std::vector<std::array<Offset, 3>> versions_of(const FileObject& object) {
+    std::vector<std::array<Offset, 3>> versions;
+    for (const std::filesystem::path& file : object.files) {
+        struct stat status {};
+        stat(file.c_str(), &status);
+        versions.push_back({static_cast<Offset>(status.st_ino), status.st_mtim.tv_sec, status.st_mtim.tv_nsec});
+    }
+    return versions;
+}
+
 // Leaves `parts` with the layout of an array of T.
 template <class T>
 RawEntries read_as(const FileObject& object, const Partition& rows) {
     if (object.complex && !is_complex<T>) bad_input_everywhere("has complex values, which cannot be read as real ones");
+    const Communicator& communicator = rows.context().communicator();
+    const auto versions = communicator.agree([&] { return versions_of(object); });
     RawEntries raw = object.read(rows);
+    communicator.agree([&] {
+        if (versions_of(object) != versions) bad_input("has changed while it was read");
+    });
     io::settle_lone_triangle(raw, object, rows);
     if (is_complex<T> && !object.complex) {
-        rows.context().communicator().agree([&] {
+        communicator.agree([&] {
             io::HostArray<double> pairs(2 * raw.parts.size(), 0.0);
             for (std::size_t i = 0; i < raw.parts.size(); ++i) pairs[2 * i] = raw.parts[i];
             raw.parts = std::move(pairs);

@@ -69,7 +69,8 @@ typedef struct halosolve_context halosolve_context;
 
 enum { HALOSOLVE_AUTO = 0, HALOSOLVE_CPU = 1, HALOSOLVE_GPU = 2, HALOSOLVE_MIXED = 3 };
 
-// The ranks of a node take its GPUs in turn, and each makes its own the current CUDA device.
+// The ranks of a node divide its GPUs, unless they already have a current one, and each makes its own the current CUDA
+// device. Only HALOSOLVE_MIXED lets some ranks have a GPU and others not.
 HALOSOLVE_CHECK int halosolve_context_create(MPI_Comm comm, int device, halosolve_context** context);
 // Works on a cudaStream_t of the GPU with that number, or of the current one for -1, and leaves the current one as it
 // is.

@@ -16,7 +16,8 @@ void parse_piece(const std::function<std::string_view()>& piece, const ParseLine
     out.entries.columns.resize(0);
     out.entries.parts.clear();
     try {
-        for (Fields fields(piece()); !fields.done(); ++out.lines) {
+        Fields fields(piece());
+        for (out.at_a_line = true; !fields.done(); ++out.lines) {
             if (!fields.line_done()) {
                 parse(fields, out.entries);
                 ++out.count;
@@ -88,6 +89,7 @@ void require_entries(const TextShare& share, const TextRange& range, Offset entr
 }  // namespace
 
 void Parsed::rethrow(Offset earlier_lines) const {
+    if (!at_a_line) std::rethrow_exception(failure);
     about(fmt::format("line {}", earlier_lines + lines + 1), [&] { std::rethrow_exception(failure); });
 }
 
@@ -120,6 +122,7 @@ void parse_lines(const Context& context, Lines& lines, const ParseLine& parse, O
             all.lines += piece.lines;
             all.count += piece.count;
             all.failure = piece.failure;
+            all.at_a_line = piece.at_a_line;
             if (all.failure) return;
             lines.account_for(greater(piece.count, std::ssize(piece.entries.parts)));
         }

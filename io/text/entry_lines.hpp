@@ -17,6 +17,7 @@ struct Parsed {
     RawEntries entries;
     Offset count = 0, lines = 0;
     std::exception_ptr failure;
+    bool at_a_line = false;  // it was in parsing, and not in reading
 
     // An entry has at most two parts, so lines with many numbers count for more.
     bool exceeds(Offset most) const { return greater<Offset>(count, std::ssize(entries.parts) / 2) > most; }

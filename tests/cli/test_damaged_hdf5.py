@@ -69,6 +69,15 @@ def test_a_damaged_heap_reference_is_refused(halosolve, tmp_path, seed):
     assert "heap" in halosolve.error("info", "a.h5")
 
 
+def test_contiguous_arrays_are_found_behind_a_user_block(halosolve, tmp_path):
+    halosolve.text("convert", "gallery:cloud:6", "plain.h5")
+    with h5py.File(tmp_path / "plain.h5") as old, h5py.File(tmp_path / "block.h5", "w", userblock_size=1024) as new:
+        new.attrs.update(old.attrs)
+        new.update({name: old[name][:] for name in ["values", "indices_1", "pointers_to_1"]})
+    norms = [halosolve.json("info", name, ranks=2)["frobenius"] for name in ["plain.h5", "block.h5"]]
+    assert norms[0] == norms[1]
+
+
 def test_the_metadata_that_halosolve_writes_has_checksums(halosolve, tmp_path):
     save(tmp_path / "a.h5", A, b=vector(40))
     halosolve.text("convert", "a.h5", "ours.h5")

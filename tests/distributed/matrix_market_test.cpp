@@ -132,6 +132,16 @@ TEST_F(MatrixMarket, DoesNotAllocateWhatAHeaderClaims) {
     std::string endless = general + "1 1 1\n";
     endless.append(40000000, '1');
     expect_refused_file(gzipped(endless), "has a line of more than");
+    expect_refused(endless.substr(0, 3000000), "input: has a line of more than");
+}
+
+TEST_F(MatrixMarket, RefusesAFileThatIsReplacedWhileItIsRead) {
+    const std::filesystem::path other = file_with(long_column(), "other"), file = file_with(long_column());
+    const ReadOptions options{.progress = [&](double /*share*/) {
+        if (context().rank() == 0 && std::filesystem::exists(other)) std::filesystem::rename(other, file);
+    }};
+    EXPECT_THAT([&] { read_matrix<double>(context(), file, {}, options); },
+                fails_with("has changed while it was read"));
 }
 
 TEST_F(MatrixMarket, RefusesDamagedGzip) {
