@@ -132,7 +132,7 @@ TEST_F(MatrixMarket, DoesNotAllocateWhatAHeaderClaims) {
     std::string endless = general + "1 1 1\n";
     endless.append(40000000, '1');
     expect_refused_file(gzipped(endless), "has a line of more than");
-    expect_refused(endless.substr(0, 3000000), "input: has a line of more than");
+    expect_refused_file(file_with(endless.substr(0, 3000000)), "input: has a line of more than");
 }
 
 TEST_F(MatrixMarket, RefusesAFileThatIsReplacedWhileItIsRead) {
