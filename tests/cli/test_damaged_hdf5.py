@@ -70,7 +70,7 @@ def test_a_damaged_heap_reference_is_refused(halosolve, tmp_path, seed):
 
 
 def test_contiguous_arrays_are_found_behind_a_user_block(halosolve, tmp_path):
-    halosolve.text("convert", "gallery:cloud:6", "plain.h5")
+    halosolve.text("convert", "gallery:cloud:8", "plain.h5")
     with h5py.File(tmp_path / "plain.h5") as old, h5py.File(tmp_path / "block.h5", "w", userblock_size=1024) as new:
         new.attrs.update(old.attrs)
         new.update({name: old[name][:] for name in ["values", "indices_1", "pointers_to_1"]})
