@@ -162,7 +162,8 @@ Expanded<I> expand(const Partition& rows, const Partition& columns, const GivenP
     const Offset candidates = given.values * positions.copies();
     const Subset entries = select(stream, candidates, IsEntry{positions});
     const Offset n = entries.size;
-    Expanded<I> triplets{{stream, n}, {stream, n}, {stream, n == candidates ? 0 : n}};
+    const bool one_for_one = positions.copies() == 1 && n == given.values;
+    Expanded<I> triplets{{stream, n}, {stream, n}, {stream, one_for_one ? 0 : n}};
     for_each(stream, candidates,
              WriteTriplet<I>{positions, entries.view(), triplets.rows.data(), triplets.columns.data(),
                              triplets.sources.data()});
