@@ -135,7 +135,7 @@ Partition partition_by_graph(const Matrix<T>& A, int block) {
 
     std::vector<int> all_owners, owners;
     const auto divide = [&] {
-        mine = {};
+        mine = std::vector<Coupling>();  // frees it, unlike clear()
         owners.resize(rows.local_size());
         if (communicator.rank() != 0) return;
         Graph graph(static_cast<idx_t>(nodes), std::exchange(all, {}));
