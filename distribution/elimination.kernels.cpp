@@ -95,7 +95,7 @@ struct ClearRow {
 template <class T>
 Elimination<T>::Elimination(const Matrix<T>& A, const Indices& fixed_rows, int base) {
     const Partition& rows = A.rows();
-    rows.require(A.columns(), "the set of columns", "rows of the matrix");
+    require_square(A);
     const Stream& stream = A.context().stream();
     const Vector<T> marks = mark_rows<T>(rows, fixed_rows, base);
     A.exchange().start(marks);
@@ -106,7 +106,7 @@ Elimination<T>::Elimination(const Matrix<T>& A, const Indices& fixed_rows, int b
     A.context().communicator().agree([&] {
         const Assembly& assembly = *A.pattern().assembly;
         const Index n = rows.local_size();
-        const Offset entries = A.local().entries() + A.halo().entries();
+        const Offset entries = A.owned_nonzeros();
         RowSet fixed = select_rows(stream, n, IsNonzero<T>{marks.data()});
         Buffer<char> flags(stream, entries);
         for_each_entry(A.local().view(),

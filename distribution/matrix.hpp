@@ -86,6 +86,8 @@ public:
     const Context& context() const { return rows().context(); }
     // Stored entries on all ranks, explicit zeros included.
     Offset nonzeros() const;
+    // Those in this rank's rows.
+    Offset owned_nonzeros() const { return local().entries() + halo().entries(); }
 
     const LocalMatrix<T>& local() const;
     const LocalMatrix<T>& halo() const;
@@ -111,5 +113,11 @@ private:
     std::unique_ptr<Parts> parts_;
     int generation_ = 0;
 };
+
+// Throws, on every rank, unless A's columns are spread like its rows.
+template <class T>
+void require_square(const Matrix<T>& A) {
+    A.rows().require(A.columns(), "the set of columns", "rows of the matrix");
+}
 
 }  // namespace halosolve

@@ -32,11 +32,6 @@ struct AppendDiagonal {
     }
 };
 
-template <class T>
-void require_square(const Matrix<T>& A) {
-    A.rows().require(A.columns(), "the set of columns", "rows of the matrix");
-}
-
 }  // namespace
 
 template <class T, class U>

@@ -83,7 +83,7 @@ void multiply_magnitudes(const Matrix<T>& A, const Vector<T>& x, Vector<Real<T>>
 
 template <class T>
 void get_diagonal(const Matrix<T>& A, Vector<T>& d) {
-    A.rows().require(A.columns(), "the set of columns", "rows of the matrix");
+    require_square(A);
     A.rows().require(d.partition(), "the diagonal", "rows of the matrix");
     reduce_rows(A.local().view(), DiagonalTerm<T>{}, StoreSum<T>{d.data()});
 }

@@ -35,7 +35,7 @@ public:
           merging_(*A.context().merging()),
           rows_(merging_.group, A.rows().local_size()),
           columns_(merging_.group, A.columns().local_size()),
-          entries_(merging_.group, A.local().entries() + A.halo().entries()),
+          entries_(merging_.group, A.owned_nonzeros()),
           x_start_(round_up(rows_.all * size, 256)) {
         const Offset bytes = greater(entries_.all * widest, round_up(rows_.all * widest, 256) + columns_.all * widest);
         const TransportKind forced = everyone().transport().settings().transport;

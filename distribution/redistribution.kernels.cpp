@@ -141,7 +141,7 @@ auto RedistributedMatrix<T>::copy_rows(const Partition& rows) -> Copied {
 
 template <class T>
 void RedistributedMatrix<T>::fetch_values() {
-    const Offset own = A_.local().entries() + A_.halo().entries();
+    const Offset own = A_.owned_nonzeros();
     A_.copy_values(nullptr, values_.data());
     exchange_->start(values_);
     values_.stream().copy(values_.data() + own, exchange_->finish().data(), (values_.size() - own) * Offset{sizeof(T)});

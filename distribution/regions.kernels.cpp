@@ -211,7 +211,7 @@ std::optional<Regions> merge_across_ranks(const Partition& partition, const Halo
 
 template <class T>
 std::optional<Regions> find_regions(const Matrix<T>& A, const ConstView<std::uint8_t>& marks, std::uint8_t bit) {
-    A.rows().require(A.columns(), "the set of columns", "rows of the matrix");
+    require_square(A);
     Nodes nodes = A.context().communicator().agree([&] { return merge_on_rank(A, marks, bit); });
     return merge_across_ranks(A.rows(), *A.exchange().plan(), std::move(nodes));
 }
