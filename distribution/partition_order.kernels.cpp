@@ -5,23 +5,12 @@
 #include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/fetch.hpp>
 #include <halosolve/distribution/given_array.hpp>
+#include <halosolve/kernels/arrays.hpp>
 #include <halosolve/kernels/for_each.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
 namespace {
-
-struct Count {
-    GlobalIndex first;
-    GlobalIndex* numbers;
-    HALOSOLVE_HD void operator()(Offset i) const { numbers[i] = first + i; }
-};
-
-Buffer<GlobalIndex> count_from(const Stream& stream, GlobalIndex first, Offset count) {
-    Buffer<GlobalIndex> numbers(stream, count);
-    for_each(stream, count, Count{first, numbers.data()});
-    return numbers;
-}
 
 struct Findings {
     First outside, moved;
@@ -108,10 +97,9 @@ Partition Partition::from_indices(const Context& context, const Indices& owned) 
 
 Buffer<GlobalIndex> Partition::indices() const {
     const Stream& stream = context().stream();
-    if (in_order()) return count_from(stream, first(), local_size());
-    Buffer<GlobalIndex> copy(stream, local_size());
-    stream.copy(copy.data(), order()->indices.data(), copy.bytes());
-    return copy;
+    Buffer<GlobalIndex> owned(stream, local_size());
+    set_order(View<GlobalIndex>(stream, owned.data(), owned.size(), 1, &team()));
+    return owned;
 }
 
 GlobalIndex Partition::index(Index local) const { return in_order() ? first() + local : order()->indices.at(local); }

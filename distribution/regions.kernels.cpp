@@ -4,6 +4,7 @@
 
 #include <halosolve/distribution/label_merging.hpp>
 #include <halosolve/distribution/regions.hpp>
+#include <halosolve/kernels/arrays.hpp>
 #include <halosolve/kernels/coordinates.hpp>
 #include <halosolve/kernels/disjoint_sets.hpp>
 #include <halosolve/kernels/rows.hpp>
@@ -39,12 +40,6 @@ struct FindRoot {
     DisjointSets sets;
     Index* roots;
     HALOSOLVE_HD void operator()(Offset node) const { roots[node] = sets.root(static_cast<Index>(node)); }
-};
-
-struct Pick {
-    const Index *array, *positions;
-    Index* picked;
-    HALOSOLVE_HD void operator()(Offset k) const { picked[k] = array[positions[k]]; }
 };
 
 // A root whose region begins elsewhere, and the node that stands for that region.
@@ -90,10 +85,10 @@ struct CountPieces {
     }
 };
 
-std::vector<Index> pick(const Index* array, const ConstView<Index>& positions) {
+std::vector<Index> pick(const ConstView<Index>& array, const ConstView<Index>& positions) {
     if (positions.empty()) return {};
     Buffer<Index> picked(positions.stream(), positions.size());
-    for_each(picked.stream(), picked.size(), Pick{array, positions.data(), picked.data()});
+    gather(array, positions, picked);
     return picked.to_host();
 }
 
@@ -122,7 +117,7 @@ std::vector<LabelPair> edges_across(const Partition& partition, const HaloPlan& 
     Labels sent, received;
     std::vector<Index> halo_roots;
     partition.context().communicator().agree([&] {
-        for (const Index root : pick(roots.data() + 1, plan.boundary())) sent.push_back(label(root));
+        for (const Index root : pick(roots.slice(1, rows), plan.boundary())) sent.push_back(label(root));
         halo_roots = roots.slice(1 + rows, roots.size() - 1 - rows).to_host();
         received.resize(halo_roots.size());
     });
@@ -182,7 +177,7 @@ std::shared_ptr<const HaloPlan> plan_sums(const Partition& partition, const Labe
         if (asked.empty()) return;
         std::vector<Index> rows;
         for (const GlobalIndex label : asked) rows.push_back(static_cast<Index>(label - partition.first()));
-        const std::vector<Index> found = pick(regions.of_row.data(), Buffer<Index>(context.stream(), rows));
+        const std::vector<Index> found = pick(regions.of_row, Buffer<Index>(context.stream(), rows));
         asked.assign(found.begin(), found.end());
     });
     return std::make_shared<HaloPlan>(context.communicator(), context.stream(), owners_of(partition, foreign),
