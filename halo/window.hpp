@@ -11,7 +11,6 @@ namespace halosolve {
 
 class Window {
 public:
-    Window() = default;
     // Each rank offers that many bytes, or none. Collective: if any rank cannot reach another's, all throw.
     Window(const Communicator& node, const Stream& stream, Offset bytes, Memory memory);
 

@@ -21,7 +21,6 @@ struct TriangularPattern {
     Offset values() const { return upper_begin() + upper.indices.size(); }
 
     LevelSchedule schedule;
-    UpperPart upper_part;
     CsrPattern lower, upper;  // with ascending rows
     Buffer<Origin> places;    // in the values, of each of the pattern's entries; `nowhere` if it is not used
     Buffer<Origin> mirrors;   // for U = Lᴴ, the entry of L that each of U's comes from

@@ -40,7 +40,7 @@ struct RecordPlace {
 }  // namespace
 
 TriangularPattern::TriangularPattern(const Coordinates& pattern, LevelSchedule levels, UpperPart part)
-    : schedule(std::move(levels)), upper_part(part), places(pattern.rows.stream(), pattern.rows.size()) {
+    : schedule(std::move(levels)), places(pattern.rows.stream(), pattern.rows.size()) {
     const Stream& stream = places.stream();
     const Offset entries = places.size();
     Buffer<Index> positions(stream, Offset{size()} + 1);
