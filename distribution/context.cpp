@@ -88,8 +88,7 @@ void Context::set_up(DeviceChoice choice, std::optional<CudaStream> stream, cons
     if (any_on_gpu() && !all_on_gpus() && communicator_.sum(choice == DeviceChoice::automatic ? 1 : 0) > 0) {
         bad_input_everywhere(
             "{} of the {} ranks have a GPU and rank {} has none, so the GPUs would wait for CPUs; give each rank a "
-            "GPU, "
-            "or ask for the device cpu or mixed",
+            "GPU, or ask for the device cpu or mixed",
             gpus_, ranks(), communicator_.sum(First::where(!stream_.on_gpu(), rank())).index);
     }
     communicator_.set_transport(std::make_shared<Transport>(communicator_, stream_, settings));

@@ -10,7 +10,7 @@ namespace halosolve {
 namespace {
 
 // The block's numbers for global indices.
-struct Numbering {
+struct BlockNumbers {
     GlobalIndex first;
     Index owned, below, size;
     const GlobalIndex* others;
@@ -25,7 +25,7 @@ struct Numbering {
 };
 
 struct NumberEntry {
-    Numbering numbering;
+    BlockNumbers numbering;
     bool own_rows;
     Offset row_count;
     const Offset* offsets;
@@ -79,7 +79,7 @@ Coordinates list_entries(const Partition& rows, const GlobalPattern& mine, const
     }
     Coordinates pattern{static_cast<Index>(size), {stream, entries}, {stream, entries}};
     const Buffer<GlobalIndex> numbers = others.empty() ? Buffer<GlobalIndex>() : Buffer<GlobalIndex>(stream, others);
-    const Numbering numbering{rows.first(), rows.local_size(), below, pattern.size, numbers.data()};
+    const BlockNumbers numbering{rows.first(), rows.local_size(), below, pattern.size, numbers.data()};
     const auto list = [&](bool own_rows, const GlobalPattern& part, Offset at) {
         for_each(stream, part.columns.size(),
                  NumberEntry{numbering, own_rows, part.offsets.size() - 1, part.offsets.data(), part.columns.data(),

@@ -23,7 +23,7 @@ struct Profile {
     int block = 256;          // GPU: threads in a block, a multiple of 32 up to max_block
     int waves = 0;            // GPU: the grid is at most this many times what the device holds at once; 0 for no limit
     int grain = 16384;        // CPU: the fewest elements worth a task of their own
-    bool use_vendor = false;  // dense families: cuBLAS or the host's library, in place of our own kernel
+    bool use_vendor = false;  // GPU: cuBLAS in place of our own kernel, for dense_axpy and dense_gemv
 
     bool operator==(const Profile&) const = default;
 };

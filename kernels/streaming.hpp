@@ -12,8 +12,8 @@ void stream_out(void* to, const void* from, std::size_t bytes);
 void finish_streaming();
 
 inline constexpr Offset streaming_tile = 256;  // elements
-inline constexpr Offset streaming_from_bytes = Offset{1}
-                                               << 26;  // a shorter array may still be in cache when it is read
+// A shorter array may still be in cache when it is read.
+inline constexpr Offset streaming_from_bytes = Offset{1} << 26;
 
 // How a loop reaches an operand for one tile of elements: as it is, unless it is only written.
 template <class Access>

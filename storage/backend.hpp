@@ -1,4 +1,4 @@
-// What a Stream needs from its device. There are two of these: cpu_backend.cpp and gpu_backend.cpp.
+// What a Stream needs from its device. There are two of these: cpu_backend.cpp and gpu_backend.cuda.cpp.
 #pragma once
 
 #include <cstddef>
