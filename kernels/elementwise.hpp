@@ -20,6 +20,11 @@ struct Held {
 template <class F>
 concept Scatters = F::scatters;
 
+// A functor can ask a GPU to go from the last element to the first, and so begin with what the kernel before it left in
+// cache.
+template <class F>
+concept Backwards = F::backwards;
+
 template <class F, class... Access>
 struct ElementLoop {
     using Sum = SumOf<F, typename Access::Argument...>;
@@ -109,7 +114,9 @@ struct ElementLoop {
     __device__ __forceinline__ Sum on_gpu(Access... access) {
         const int step = blockDim.x * width, tile = step * depth;
         Sum sum{};
-        for (Offset start = Offset{blockIdx.x} * tile; start < size; start += Offset{gridDim.x} * tile) {
+        const Offset last_tile = Backwards<F> ? round_up(size, tile) - tile : 0;
+        for (Offset done = Offset{blockIdx.x} * tile; done < size; done += Offset{gridDim.x} * tile) {
+            const Offset start = Backwards<F> ? last_tile - done : done;
             const Offset first = start + threadIdx.x * width;
             if (unit && aligned && start + tile <= size) {
                 whole_tile(first, step, sum, Held<Access, depth, width>{access}...);

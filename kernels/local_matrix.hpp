@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include <halosolve/kernels/slice_mirrors.hpp>
 #include <halosolve/kernels/slice_packing.hpp>
 #include <halosolve/kernels/sparse_pattern.hpp>
 
@@ -21,7 +22,9 @@ public:
     Index columns() const { return pattern_->columns; }
     Offset entries() const { return pattern_->entries; }
     Format format() const { return pattern_->format; }
-    Offset bytes() const { return pattern_->bytes() + values_.bytes() + long_sums_.bytes() + sharing_.bytes(); }
+    Offset bytes() const {
+        return pattern_->bytes() + values_.bytes() + long_sums_.bytes() + sharing_.bytes() + mirroring_.bytes();
+    }
 
     const std::shared_ptr<const SparsePattern>& pattern() const { return pattern_; }
     // In an order that depends on the pattern alone.
@@ -34,6 +37,7 @@ private:
     Buffer<T> values_;
     Buffer<char> long_sums_;
     ValueSharing sharing_;
+    Mirroring mirroring_;
     SparseView<T> view_;
 };
 

@@ -174,9 +174,9 @@ struct SliceLoop {
         int slice = static_cast<int>(thread_in_grid() / warp_size);
         Sum total{};
         if (slice >= slices) return total;
-        for (Slice next = A.borrowing[slice]; slice < slices; slice += warps) {
+        for (Slice next = A.mirroring[slice]; slice < slices; slice += warps) {
             const Slice header = next;
-            if (slice + warps < slices) next = A.borrowing[slice + warps];
+            if (slice + warps < slices) next = A.mirroring[slice + warps];
             const Index row = slice * warp_size + lane_in_warp();
             const T sum = multiply_slice(A, header, row, x);
             if (row < rows) total = total + call(f, row, long_sums.complete(row, sum));

@@ -29,21 +29,22 @@ __device__ __forceinline__ const T* settled(const T* pointer) {
     return pointer;
 }
 
-// One lane's walk through the slots of a slice.
-template <SliceKind Kind, bool Borrowed, class V, class T>
+// One lane's walk through the slots of a slice. Reused values are read by other slices too.
+template <SliceKind Kind, bool Reused, class V, class T>
 struct SliceWalk {
     const int4* table;     // the slots still to do
     const V* values;       // the slice's
     const Index* columns;  // the slice's, for each entry
     const T* x;            // for diagonals, from this lane's row on
     Index page;            // the slice's pages lie one in each lane
-    unsigned done = 0;     // entries in the earlier slots
+    int done = 0;          // entries in the earlier slots
     T sum{};
 
     // N slots. Every load is asked for before any is used.
     template <int N>
     __device__ __forceinline__ void advance() {
-        constexpr int words_per_slot = Kind == SliceKind::diagonals ? 2 : 1, quads = N * words_per_slot / 4;
+        constexpr bool mirrored = Kind == SliceKind::mirrored, diagonals = mirrored || Kind == SliceKind::diagonals;
+        constexpr int words_per_slot = mirrored ? 4 : diagonals ? 2 : 1, quads = N * words_per_slot / 4;
         int words[4 * quads];
 #pragma unroll
         for (int q = 0; q < quads; ++q) {
@@ -58,19 +59,25 @@ struct SliceWalk {
         Index column[N]{};
 #pragma unroll
         for (int k = 0; k < N; ++k) {
-            const Mask mask = words[words_per_slot * k + words_per_slot - 1];
-            const unsigned at = done + __popc(mask & (mine - 1));
-            done += __popc(mask);
+            const int* slot = words + words_per_slot * k;
+            const Mask mask = slot[diagonals ? 1 : 0];
+            int at = __popc(mask & (mine - 1));
+            if constexpr (mirrored) {
+                at += lane_in_warp() < MirroredSlot{slot[0], mask, 0, 0}.split() ? slot[2] : slot[3];
+            } else {
+                at += done;
+                done += __popc(mask);
+            }
             if (mask & mine) {
-                value[k] = load<!Borrowed>(values + at);
-                if constexpr (Kind == SliceKind::diagonals) operand[k] = load<false>(x + words[2 * k]);
+                value[k] = load<!Reused>(values + at);
+                if constexpr (diagonals) operand[k] = load<false>(x + slot[0]);
                 if constexpr (Kind == SliceKind::plain) column[k] = load<true>(columns + at);
                 if constexpr (Kind == SliceKind::paged) {
                     column[k] = load<true>(reinterpret_cast<const std::uint16_t*>(columns) + at);
                 }
             }
         }
-        if constexpr (Kind != SliceKind::diagonals) {
+        if constexpr (!diagonals) {
 #pragma unroll
             for (int k = 0; k < N; ++k) {
                 if constexpr (Kind == SliceKind::paged)
@@ -93,10 +100,14 @@ struct SliceWalk {
 // (A x)[row], for the lane's row of the slice. The whole warp calls it.
 template <class V, class T>
 __device__ __forceinline__ T multiply_slice(const SlicedView<V>& A, Slice slice, Index row, const T* x) {
-    const Index* words = A.pattern + slice.pattern();
-    const auto* table = reinterpret_cast<const int4*>(words);
     const V* values = settled(A.values + slice.values);
     const int slots = slice.padded_slots();
+    if (slice.kind() == SliceKind::mirrored) {
+        const auto* mirrors = reinterpret_cast<const int4*>(A.mirrors + slice.first_quad);
+        return SliceWalk<SliceKind::mirrored, true, V, T>{mirrors, values, nullptr, settled(x + row), 0}.run(slots);
+    }
+    const Index* words = A.pattern + slice.pattern();
+    const auto* table = reinterpret_cast<const int4*>(words);
     if (slice.kind() == SliceKind::diagonals) {
         return slice.borrows_values()
                    ? SliceWalk<SliceKind::diagonals, true, V, T>{table, values, nullptr, settled(x + row), 0}.run(slots)

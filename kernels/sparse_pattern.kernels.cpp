@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include <halosolve/kernels/select.hpp>
+#include <halosolve/kernels/slice_mirrors.hpp>
 #include <halosolve/kernels/slice_packing.hpp>
 #include <halosolve/kernels/sparse_pattern.hpp>
 
@@ -174,14 +175,15 @@ SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
         main_values = ell.indices.size();
     } else {
         sliced = pack_slices(stream, ranges, main_values);
+        if (rows == columns) find_mirrors(sliced, main_values);
     }
 }
 
 Offset SparsePattern::bytes() const {
     return csr.offsets.bytes() + csr.indices.bytes() + ell.lengths.bytes() + ell.indices.bytes() +
-           sliced.slices.bytes() + sliced.words.bytes() + long_rows.rows.bytes() + long_rows.rows.list.bytes() +
-           long_rows.offsets.bytes() + long_rows.first_piece.bytes() + long_rows.row_of_piece.bytes() +
-           long_rows.indices.bytes();
+           sliced.slices.bytes() + sliced.words.bytes() + sliced.mirrors.bytes() + sliced.first_mirror.bytes() +
+           long_rows.rows.bytes() + long_rows.rows.list.bytes() + long_rows.offsets.bytes() +
+           long_rows.first_piece.bytes() + long_rows.row_of_piece.bytes() + long_rows.indices.bytes();
 }
 
 }  // namespace halosolve

@@ -15,7 +15,7 @@ struct PatternView : SparseView<char> {
         const LongRowsView<T>& tail = A.long_rows;
         csr = {A.csr.offsets, A.csr.indices, bytes(A.csr.values)};
         ell = {A.ell.height, A.ell.starts, A.ell.lengths, A.ell.indices, bytes(A.ell.values)};
-        sliced = {A.sliced.slices, A.sliced.borrowing, A.sliced.pattern, bytes(A.sliced.values)};
+        sliced = {A.sliced.slices, nullptr, nullptr, A.sliced.pattern, nullptr, bytes(A.sliced.values)};
         long_rows = {tail.count,       tail.pieces,       tail.members, tail.rows,
                      tail.first_piece, tail.row_of_piece, {},           tail.sums};
         long_rows.entries = {tail.entries.offsets, tail.entries.indices, bytes(tail.entries.values)};

@@ -8,14 +8,15 @@
 //   paged      a mask for each slot; up to 32 pages of 2,048 columns; 16 bits for each entry (5 page, 11 in the page)
 //   plain      a mask for each slot; 32 bits for each entry
 //
-// Slices of diagonals point to one copy of identical patterns and of identical values, which then stay in cache.
+// Slices of diagonals point to one copy of identical patterns and of identical values, which then stay in cache. For
+// products, one whose values are symmetric becomes `mirrored`, and has a MirroredSlot for each slot.
 #pragma once
 
 #include <halosolve/storage/bits.hpp>
 
 namespace halosolve {
 
-enum class SliceKind { diagonals, paged, plain };
+enum class SliceKind { diagonals, paged, plain, mirrored };
 
 inline constexpr int page_bits = 11;
 inline constexpr int max_pages = warp_size;
@@ -46,6 +47,16 @@ struct alignas(16) Slice {
     HALOSOLVE_HD int columns_begin() const { return padded_slots() + pages(); }
 };
 
+// A diagonal below the main one has the values of its mirror image above, which earlier rows have just brought into
+// cache. They lie in two runs, in neighbouring slices. Any other slot points to its own values twice.
+struct alignas(16) MirroredSlot {
+    Index diagonal;
+    Mask mask;
+    Index low, high;  // the slot's entry k is value low + k below lane split(), and high + k from there on
+
+    HALOSOLVE_HD int split() const { return -diagonal & (warp_size - 1); }
+};
+
 // A page is stored as the number to add to an entry's whole 16 bits.
 HALOSOLVE_HD Index page_shift(Index page, int number) { return (page - number) * (1 << page_bits); }
 using PagedColumn [[gnu::may_alias]] = std::uint16_t;
@@ -53,8 +64,10 @@ using PagedColumn [[gnu::may_alias]] = std::uint16_t;
 template <class T>
 struct SlicedView {
     const Slice* slices = nullptr;     // each with values of its own, which can be written
-    const Slice* borrowing = nullptr;  // the same, but with identical values shared: for products
+    const Slice* borrowing = nullptr;  // the same, but with identical values shared: for reading
+    const Slice* mirroring = nullptr;  // the same again, but some are `mirrored`: for products
     const Index* pattern = nullptr;
+    const MirroredSlot* mirrors = nullptr;  // a mirrored slice's begin at its first_quad
     T* values = nullptr;
 
     template <class Visit>

@@ -81,6 +81,7 @@ struct NewDirection : Kernel<T> {
 // alpha <- rho / <p, q>; r <- r - alpha q. Also the next rho and beta, which NewRho redoes if M is not diagonal.
 template <class T>
 struct NewResidual : Kernel<T> {
+    static constexpr bool backwards = true;
     double alpha = 0;
 
     HALOSOLVE_HD bool init() {
