@@ -5,43 +5,12 @@
 // A file is solved with precond amg and b = A x for a pseudo-random x. PETSc's times leave out its assembly.
 #include <filesystem>
 
-#include <petscksp.h>
-
 #include "multigrid.hpp"
 #include "petsc_system.hpp"
 #include "suite.hpp"
 
 namespace halosolve::bench {
 namespace {
-
-// The best configurations that were found for the suite.
-constexpr const char* boomer =
-    "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i "
-    "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_agg_nl 1";
-constexpr const char* gamg = "-pc_type gamg";
-
-struct PeerRun {
-    double ms = INFINITY;  // if it does not converge
-    PetscInt iterations = 0;
-};
-
-PeerRun solve_with_petsc(const Context& context, const PetscSystem& system, bool symmetric, const char* options) {
-    check(PetscOptionsClear(nullptr));
-    check(PetscOptionsInsertString(nullptr, symmetric ? "-ksp_type cg" : "-ksp_type bcgs -ksp_pc_side right"));
-    check(PetscOptionsInsertString(nullptr, "-ksp_norm_type unpreconditioned -ksp_rtol 1e-8 -ksp_max_it 2000"));
-    check(PetscOptionsInsertString(nullptr, options));
-    KSP ksp = nullptr;
-    check(KSPCreate(PETSC_COMM_WORLD, &ksp));
-    check(KSPSetOperators(ksp, system.matrix, system.matrix));
-    check(KSPSetFromOptions(ksp));
-    PeerRun run{1e3 * time_seconds(context, [&] { check(KSPSolve(ksp, system.in, system.out)); })};
-    KSPConvergedReason reason{};
-    check(KSPGetConvergedReason(ksp, &reason));
-    check(KSPGetIterationNumber(ksp, &run.iterations));
-    check(KSPDestroy(&ksp));
-    if (reason < 0) run.ms = INFINITY;
-    return run;
-}
 
 GalleryProblem from_file(const Context& context, const std::string& path) {
     const Matrix<double> A = read_matrix<double>(context, path);

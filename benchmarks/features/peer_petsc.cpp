@@ -1,0 +1,99 @@
+#include <memory>
+
+#include "../petsc_system.hpp"
+#include "peer.hpp"
+
+namespace halosolve::bench {
+namespace {
+
+using Names = std::initializer_list<std::pair<std::string, std::string>>;
+
+void add_matrix(Peer& peer, const Input<double>& input, const std::shared_ptr<PetscSystem>& system) {
+    const Context& context = input.rows.context();
+    peer["product"] = [=] { return timed(context, [&] { check(MatMult(system->matrix, system->in, system->out)); }); };
+    peer["transposed product"] = [=] {
+        return timed(context, [&] { check(MatMultTranspose(system->matrix, system->in, system->out)); });
+    };
+    peer["assembly, host rows"] = [=, &input] {
+        const PetscRows rows(input.entries);
+        return timed(context, [&] {
+            Mat matrix = rows.assemble(input.block_size);
+            check(MatDestroy(&matrix));
+        });
+    };
+}
+
+void add_methods(Peer& peer, const Context& context, const std::shared_ptr<PetscSystem>& system) {
+    for (const auto& [ours, theirs] : Names{{"cg", "cg"},
+                                            {"fcg", "fcg -ksp_fcg_mmax 1"},
+                                            {"pipecg", "pipecg"},
+                                            {"minres", "minres"},
+                                            {"gmres", "gmres -ksp_gmres_cgs_refinement_type refine_always"},
+                                            {"fgmres", "fgmres -ksp_gmres_cgs_refinement_type refine_always"},
+                                            {"bicgstab", "bcgs"},
+                                            {"chebyshev", "chebyshev"},
+                                            {"richardson", "richardson"},
+                                            {"lsqr", "lsqr -pc_type none"}}) {
+        peer["iteration, " + ours] = [=, options = "-pc_type jacobi -ksp_rtol 1e-30 -ksp_type " + theirs] {
+            const PetscSolver solver(*system, options);
+            return timed_iteration(context, [&](int limit) {
+                check(KSPSetTolerances(solver.ksp, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT, limit));
+                return solver.solve();
+            });
+        };
+    }
+}
+
+void add_preconditioners(Peer& peer, const Context& context, const std::shared_ptr<PetscSystem>& system,
+                         bool hermitian) {
+    const std::string sweep = hermitian ? "sor -pc_sor_local_symmetric" : "sor -pc_sor_local_forward";
+    for (const auto& [ours, theirs] : Names{{"jacobi", "jacobi"},
+                                            {"l1-jacobi", "jacobi -pc_jacobi_type rowsum -pc_jacobi_abs"},
+                                            {"block-jacobi", "pbjacobi"},
+                                            {"gs", sweep},
+                                            {"sor", sweep},
+                                            {"ilu", "bjacobi -sub_pc_type ilu"},
+                                            {"ic", "bjacobi -sub_pc_type icc"}}) {
+        const std::string options = "-ksp_type preonly -pc_type " + theirs;
+        // PETSc leaves some of its set-up to the first application, so that is timed and taken off.
+        const auto apply = [=] {
+            const PetscSolver solver(*system, options);
+            return timed(context, [&] { solver.solve(); });
+        };
+        peer["application, " + ours] = apply;
+        peer["set-up, " + ours] = [=] {
+            return timed(context, [&] { PetscSolver(*system, options).solve(); }) - apply();
+        };
+    }
+}
+
+}  // namespace
+
+Context start_peer() {
+    check(PetscInitializeNoArguments());
+    return Context(PETSC_COMM_WORLD, DeviceChoice::cpu);
+}
+
+template <>
+Peer make_peer(const Input<double>& input, bool hermitian, const Vector<double>& x, Vector<double>& y) {
+    const Context& context = input.rows.context();
+    const auto system = std::make_shared<PetscSystem>(input, x, y);
+    Peer peer;
+    add_matrix(peer, input, system);
+    add_methods(peer, context, system);
+    add_preconditioners(peer, context, system, hermitian);
+    peer["default solve"] = [=] {
+        return 1e3 * std::min(solve_with_petsc(context, *system, hermitian, boomer).ms,
+                              solve_with_petsc(context, *system, hermitian, gamg).ms);
+    };
+    return peer;
+}
+
+// This PETSc is built for real numbers.
+template <>
+Peer make_peer(const Input<Complex<double>>& /*input*/, bool /*hermitian*/, const Vector<Complex<double>>& /*x*/,
+               Vector<Complex<double>>& /*y*/) {
+    return {};
+}
+
+}  // namespace halosolve::bench
