@@ -2,9 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
-#include <span>
-#include <string>
+#include <string_view>
 
 #include <halosolve/distribution/context.hpp>
 #include <halosolve/storage/file_replacement.hpp>
@@ -14,6 +14,8 @@ namespace halosolve::io {
 // All but the accessors and the destructor are collective. Without commit(), the file is removed.
 class StagedFile {
 public:
+    using Append = std::function<void(std::string_view bytes)>;
+
     StagedFile(Context context, const std::filesystem::path& target);
 
     const Context& context() const { return context_; }
@@ -21,8 +23,9 @@ public:
 
     // Fails if the disk has no room for this many bytes. The file's content is then undefined.
     void require_room(Offset bytes) const;
-    // Fills the file with each rank's pieces, in rank order.
-    void write_in_order(std::span<const std::string> pieces) const;
+    // Fills the file with what each rank's `produce` appends, in rank order. `produce` must not communicate.
+    // Memory is bounded: until a rank knows its place, most of a long part waits in a scratch file.
+    void write_in_order(const std::function<void(const Append&)>& produce) const;
     // Waits until what every rank wrote is on the disk.
     void flush() const;
     void commit();

@@ -98,7 +98,10 @@ void write_vector(const fs::path& file, const Vector<T>& x, const std::string& r
 void write_text(const Context& context, const fs::path& file, const std::string& text) {
     about(file, [&] {
         io::StagedFile staged(context, file);
-        staged.write_in_order({&text, context.rank() == 0 ? 1U : 0U});
+        staged.write_in_order([&](const auto& append) {
+            if (context.rank() == 0) append(text);
+        });
+        staged.flush();
         staged.commit();
     });
 }
