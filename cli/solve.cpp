@@ -8,6 +8,7 @@
 #include <halosolve/distribution/timing.hpp>
 #include <halosolve/io/write.hpp>
 #include <halosolve/kernels/blas.hpp>
+#include <halosolve/solvers/option_list.hpp>
 #include <halosolve/solvers/solver.hpp>
 
 #include "command.hpp"
@@ -51,15 +52,19 @@ bool all_finite(const Vector<T>& x) {
     return x.partition().context().communicator().sum(finite ? 0 : 1) == 0;
 }
 
+Options options_for(const SolveFlags& flags, const Source& source) {
+    Options options = source.dump() ? source.dump()->options() : flags.options;
+    for (const OptionInfo* option : flags.given) option->set(options, option->get(flags.options));
+    return flags.repeat == 0 ? for_one_solve(options) : options;
+}
+
 // Sets up and solves from scratch, as often as asked. Returns x, and gives the outcome its heading.
 template <class T>
 Vector<T> run_solves(const SolveFlags& flags, const Source& source, System<T> system, Report& report, Times& times,
                      Sparsity& picture, Outcome& outcome) {
     const Context context = system.entries.rows().context();
     std::optional<Vector<T>> x;
-    Options options = source.dump() ? source.dump()->options() : flags.options;
-    for (const OptionInfo* option : flags.given) option->set(options, option->get(flags.options));
-    if (flags.repeat == 0) options = for_one_solve(options);
+    Options options = options_for(flags, source);
     const ProgressLine progress(context, options);
     for (int run = 0;; ++run) {
         std::optional<Matrix<T>> A;
@@ -148,8 +153,9 @@ Outcome solve_as(const Context& context, const SolveFlags& flags, const Source& 
 
     write_solution(flags.output, x, outcome);
     if (!flags.page.empty()) {
+        const Options options = agreed_options(context.communicator(), options_for(flags, source));
         write_page(context, flags.page,
-                   {source.label(), flags.words, flags.options, report, picture, times.read, times.setup, times.solve},
+                   {source.label(), flags.words, options, report, picture, times.read, times.setup, times.solve},
                    outcome);
     }
     outcome.record.add({{"history", report.history}});  // too long for the file's metadata
