@@ -1,6 +1,7 @@
 // The MATRIX argument: a file or a gallery problem, with the vectors that go with it.
 #pragma once
 
+#include <numeric>
 #include <optional>
 
 #include <halosolve/distribution/block_size.hpp>
@@ -36,7 +37,8 @@ struct System {
 template <class T>
 std::optional<Matrix<T>> partitioned(const Matrix<T>& A, const Options& options) {
     if (options.partition == "given" || A.context().ranks() == 1) return std::nullopt;
-    const int block = options.block_size > 0 ? options.block_size : find_node_size(A);
+    const int given = options.block_size;
+    const auto block = static_cast<int>(std::gcd(A.rows().size(), given > 0 ? given : find_node_size(A)));
     const Partition rows = partition_rows(A, options.partition, block);
     return redistributed(A, rows, A.rows().size() == A.columns().size() ? rows : A.columns());
 }
