@@ -8,6 +8,7 @@ namespace halosolve {
 template <class T>
 FixedPreconditioner<T>::FixedPreconditioner(const Matrix<T>& P, const Options& options, const Extras<T>& extras)
     : P_(P),
+      generation_(P.generation()),
       options_(agreed_options(P.context().communicator(), options)),
       analysis_(P.context().communicator().agree([&] { return Analysis<T>(P); })) {
     P.rows().require(P.columns(), "the set of columns", "rows of the preconditioning matrix");
@@ -24,6 +25,8 @@ std::string_view FixedPreconditioner<T>::choose(bool definite) const {
 
 template <class T>
 void FixedPreconditioner<T>::refresh() {
+    if (generation_ != P_.generation())
+        bad_input_everywhere("another matrix was assigned to this preconditioner's; make a new FixedPreconditioner");
     if (version_ == P_.version()) return;
     analysis_.update(P_);
     if (analysis_.non_finite_row) {

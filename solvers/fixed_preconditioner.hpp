@@ -23,6 +23,7 @@ private:
     std::string_view choose(bool definite) const;
 
     const Matrix<T>& P_;
+    int generation_;  // of P
     Options options_;
     NearNullSpace<T> near_null_space_;
     Analysis<T> analysis_;
