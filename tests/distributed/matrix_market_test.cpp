@@ -151,6 +151,21 @@ TEST_F(MatrixMarket, RefusesDamagedGzip) {
     expect_refused_file(file_with(packed), "the gzip data is damaged");
 }
 
+// As when a path is on one node's own disk.
+TEST_F(MatrixMarket, AFileThatOneRankCannotReadIsEveryRanksError) {
+    if (context().ranks() == 1) GTEST_SKIP() << "needs several ranks";
+    file_with("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 1\n", "a.mtx");
+    on_rank_0([&] { std::filesystem::create_directory(directory / "elsewhere"); });
+    const std::filesystem::path usual = std::filesystem::current_path();
+    for (const int culprit : {0, context().ranks() - 1}) {
+        std::filesystem::current_path(context().rank() == culprit ? directory / "elsewhere" : directory);
+        const auto read = [] { read_matrix<double>(context(), "a.mtx"); };
+        EXPECT_THAT(read, refuses("a.mtx", "No such file"));
+        EXPECT_THAT(read, refuses("a.mtx", "rank " + std::to_string(culprit)));
+    }
+    std::filesystem::current_path(usual);
+}
+
 TEST_F(MatrixMarket, RefusesWhatIsNoFile) {
     expect_refused_file(directory / "missing", "No such file");
     expect_refused_file(directory, "is a directory");

@@ -100,6 +100,25 @@ TEST(Ranks, SolversOnSplitCommunicatorsWorkSideBySide) {
     }
 }
 
+TEST(Ranks, OneRanksErrorNamesItAndReadsTheSameOnAll) {
+    if (context().ranks() == 1) GTEST_SKIP() << "needs several ranks";
+    const Partition rows = Partition::from_local_size(context(), 1);
+    for (int culprit = 0; culprit < context().ranks(); ++culprit) {
+        const HostRows<double> mine{{0, 1}, {context().rank() == culprit ? -7 : rows.first()}, {1}};
+        std::string message;
+        try {
+            const Matrix<double> A(rows, mine);
+        } catch (const Error& error) {
+            message = error.what();
+        }
+        EXPECT_THAT(message, testing::HasSubstr("row " + std::to_string(culprit) + " has an entry in column -7"));
+        EXPECT_THAT(message, testing::HasSubstr("rank " + std::to_string(culprit)));
+        std::string culprits = message;
+        context().communicator().broadcast(culprits, culprit);
+        EXPECT_EQ(message, culprits);
+    }
+}
+
 TEST(ManyRanks, AssemblyAndSetUpCostARankNoMoreWithMoreRanks) {
     if (context().ranks() < 32) GTEST_SKIP() << "needs 32 ranks";
     const auto cost = [](int ranks) {
