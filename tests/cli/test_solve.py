@@ -131,3 +131,14 @@ def test_coordinates_from_a_file_give_multigrid_the_rigid_body_modes(halosolve, 
     assert abs(report["iterations"] - expected["iterations"]) <= 1
     assert report["iterations"] < 0.75 * halosolve.json("solve", "solid.h5", *amg)["iterations"]
     assert "coordinates for 2197 nodes" in halosolve.error("solve", "gallery:poisson7:5", "--coordinates", "nodes.mtx")
+
+
+@pytest.mark.device
+@pytest.mark.parametrize(("size", "method", "precond"), [(127, "mr", "jacobi"), (32, "gmres", "amg")])
+def test_two_processes_give_the_same_bits(halosolve, tmp_path, size, method, precond):
+    arguments = ["solve", f"gallery:diffusion:{size}", "--method", method, "--precond", precond, "--max-iters", 4]
+    first, second = (halosolve.json(*arguments, "-o", name, status=1) for name in ["x.h5", "again.h5"])
+    x = load(tmp_path / "x.h5")
+    assert x.any()
+    assert x.tobytes() == load(tmp_path / "again.h5").tobytes()
+    assert first["history"] == second["history"]

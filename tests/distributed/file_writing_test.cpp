@@ -124,6 +124,7 @@ TEST_F(Writing, UploadedEntriesAssembleTheSameMatrix) {
 
 TEST_F(Writing, LeavesTheEarlierFileWhenThereIsNoRoom) {
     const Matrix<double> A = gallery_matrix(context(), "diffusion:22");
+    const Vector<double> x = distribute(Partition::equal(context(), 40000), random_values<double>(40000, 1));
     const auto handler = std::signal(SIGXFSZ, SIG_IGN);
     rlimit usual{};
     getrlimit(RLIMIT_FSIZE, &usual);
@@ -132,6 +133,7 @@ TEST_F(Writing, LeavesTheEarlierFileWhenThereIsNoRoom) {
         const fs::path file = file_with("earlier", name);
         setrlimit(RLIMIT_FSIZE, &tight);
         EXPECT_THAT([&] { write_matrix(file, A); }, refuses(file, "File too large", Cause::system));
+        EXPECT_THAT([&] { write_vector(file, x); }, refuses(file, "File too large", Cause::system));
         setrlimit(RLIMIT_FSIZE, &usual);
         EXPECT_EQ(content_of(file), "earlier");
     }

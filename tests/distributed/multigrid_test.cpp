@@ -46,6 +46,16 @@ TEST(Multigrid, IterationsGrowByAtMostHalfWithSixteenTimesTheRows) {
     expect_flat(solve(shuffled_triangles(60), amg).report, solve(shuffled_triangles(240), amg).report, "triangles");
 }
 
+TEST(Multigrid, DefaultOptionsKeepTheIterationsFlatToo) {
+    if (context().ranks() > 1) GTEST_SKIP() << "iterations do not depend on the ranks";
+    for (const std::string name : {"diffusion", "convection"}) {
+        const auto iterations = [&](const char* size) {
+            return iterations_of(solve_gallery(context(), name + size, true, {}));
+        };
+        EXPECT_LE(2 * iterations(":44"), 3 * iterations(":22")) << name;
+    }
+}
+
 TEST(MultigridOnRanks, TheLevelsAndIterationsAreThoseOfOneRank) {
     const Context apart = context_with({}), alone(MPI_COMM_SELF, device_choice());
     const auto expect_alike = [](const Report& spread, const Report& whole, const std::string& name) {

@@ -280,6 +280,12 @@ TEST(Solver, AMillionUncoupledRowsAreSolvedAtOnce) {
     EXPECT_LE(Solver(A).solve(Vector<double>(rows, diagonal.values), x).iterations, 2);
     fill(ones, 1);
     EXPECT_LT(abs_max_diff(x, ones), 1e-7);
+
+    fill(x, 0);
+    const Report multigrid = Solver(A, {.precond = "amg"}).solve(Vector<double>(rows, diagonal.values), x);
+    EXPECT_EQ(multigrid.levels.size(), 1);
+    EXPECT_LT(multigrid.preconditioner_bytes, 100 * rows.size());
+    EXPECT_LT(abs_max_diff(x, ones), 1e-7);
 }
 
 }  // namespace
