@@ -44,6 +44,17 @@ def test_only_storage_and_kernels_call_cuda(folder):
     assert matches_in(folder, r"\bcu(?:da)?[A-Z]\w+\(|__global__") == set()
 
 
+def test_each_test_that_the_table_of_situations_names_exists():
+    defined = {".".join(found) for _, found in matches_in("tests", r"\b(?:TYPED_)?TEST(?:_[FP])?\((\w+),\s*(\w+)\)")}
+    for file in (ROOT / "tests").rglob("test_*.py"):
+        defined.update(re.findall(r"\bdef (test_\w+)", file.read_text()))
+    rows = re.findall(r"^\| .* \| (.*) \|$", (ROOT / "tests/README.md").read_text(), re.MULTILINE)[1:]
+    named = [set(re.findall(r"`([^`]+)`", row)) for row in rows]
+    assert named
+    assert all(named)
+    assert set.union(*named) - defined == set()
+
+
 def test_the_page_of_options_is_up_to_date():
     made = subprocess.check_output([sys.executable, "-B", ROOT / "docs/make_options.py"], text=True)
     assert made == (ROOT / "docs/options.md").read_text()
