@@ -16,12 +16,10 @@ public:
     // The pattern of Aᵀ, for a LocalMatrix.
     const std::shared_ptr<const SparsePattern>& pattern() const { return pattern_; }
 
-    // Gives a matrix with that pattern the values of Aᵀ, or of Aᴴ.
+    // Gives a matrix with that pattern the values of Aᵀ, or of Aᴴ, with no allocation. A has the layout that it had.
     template <class T>
     void set_values(const SparseView<T>& A, bool conjugated, LocalMatrix<T>& transpose) const {
-        Buffer<T> values(A.stream, source_.slots);
-        place_entries(A, source_, nullptr, values.data());
-        take_values(transpose, offsets_.data(), origins_.data(), values.data(), conjugated);
+        take_values<T>(transpose, offsets_.data(), origins_.data(), A.all_values(), conjugated);
     }
 
     template <class T>
@@ -32,9 +30,8 @@ public:
     }
 
 private:
-    Placement source_;        // A as CSR
     Buffer<Offset> offsets_;  // of Aᵀ as CSR
-    Buffer<Origin> origins_;  // where each entry of the second lies in the first
+    Buffer<Origin> origins_;  // where each of its entries lies among A's values
     std::shared_ptr<const SparsePattern> pattern_;
 };
 

@@ -33,6 +33,9 @@ std::string what_to_try(const Report& report, const Facts& facts, const Options&
         if (traits_of(report.method).hermitian && !facts.hermitian) {
             return "; it needs a symmetric or Hermitian matrix, and this is not one: use method auto";
         }
+        if (facts.zero_diagonal_row)
+            return fmt::format("; the diagonal is zero or missing in row {}: {}use method auto",
+                               *facts.zero_diagonal_row, more);
         return "; " + more + "try method auto";
     }
     if (facts.own_preconditioner || !facts.stored) return "; " + more + "try a stronger preconditioner";

@@ -41,6 +41,11 @@ struct SparseView {
     SlicedView<T> sliced{};
     LongRowsView<T> long_rows{};
     Offset long_entries = 0;
+
+    // The main layout's, which the long rows' follow.
+    T* all_values() const {
+        return format == Format::csr ? csr.values : format == Format::ell ? ell.values : sliced.values;
+    }
 };
 
 }  // namespace halosolve

@@ -100,7 +100,7 @@ void ScaledMatrix::refresh(const Matrix<T>& A, const Scaling& scaling) {
 void ScaledMatrix::multiply(float factor) {
     matrix_.change_values([&](const SparseView<float>& local, const SparseView<float>& halo) {
         for (const SparseView<float>* part : {&local, &halo})
-            scal(factor, View<float>(part->stream, part->csr.values, part->slots + part->long_entries));
+            scal(factor, View<float>(part->stream, part->all_values(), part->slots + part->long_entries));
     });
 }
 

@@ -10,6 +10,13 @@
 #include <halosolve/solvers/method.hpp>
 
 namespace halosolve {
+
+// See Backwards in elementwise.hpp.
+template <class Scalars>
+struct BackwardKernel : MethodKernel<Scalars> {
+    static constexpr bool backwards = true;
+};
+
 namespace {
 
 // An entry of a diagonal M⁻¹: the upper half of a double. Six digits serve a preconditioner as well as sixteen, and
@@ -80,8 +87,7 @@ struct NewDirection : Kernel<T> {
 
 // alpha <- rho / <p, q>; r <- r - alpha q. Also the next rho and beta, which NewRho redoes if M is not diagonal.
 template <class T>
-struct NewResidual : Kernel<T> {
-    static constexpr bool backwards = true;
+struct NewResidual : BackwardKernel<Scalars<T>> {
     double alpha = 0;
 
     HALOSOLVE_HD bool init() {
@@ -171,7 +177,7 @@ public:
         const Kernel<T> cg{{progress}, scalars_.get()};
         with_weights(NewDirection<T>{cg}, in(z_ ? *z_ : r), inout(e), inout(p_));
         A.apply(p_, q_, progress, p_, &cg.s->pq);
-        with_weights(NewResidual<T>{cg}, in(q_), inout(r));
+        with_weights(NewResidual<T>{{cg}}, in(q_), inout(r));
         if (!fused_)
             elementwise(NewRho<T>{cg, flexible_}, in(r), in(this->precondition_while_running(r, z_)),
                         in(flexible_ ? q_ : r));

@@ -115,6 +115,15 @@ TEST(EntryForms, ATriangleStandsForASymmetricOrHermitianMatrix) {
     }
 }
 
+TEST(EntryForms, ATriangleNeedsNoDiagonal) {
+    const std::vector<GlobalIndex> i{1, 2}, j{0, 1};
+    for (const Partition& rows : partitions(3)) {
+        const Matrix<double> A(rows,
+                               Triplets<double>{dealt(i), dealt(j), dealt<double>({5, 7}), {.stored = Stored::lower}});
+        EXPECT_THAT(dense(A), testing::ElementsAre(0, 5, 0, 5, 0, 7, 0, 7, 0));
+    }
+}
+
 TEST(EntryForms, BlockRowsInEitherOrderWholeOrAsATriangle) {
     constexpr int size = 3, nodes = 17, blocks = 90;
     for (const Stored stored : {Stored::all, Stored::upper, Stored::lower}) {
