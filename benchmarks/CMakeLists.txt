@@ -47,3 +47,8 @@ if(with_petsc)
 else()
   message(STATUS "halosolve: no PETSc, so no bench_features_cpu or bench_multigrid_cpu")
 endif()
+
+# What scripts/bench runs.
+get_directory_property(programs BUILDSYSTEM_TARGETS)
+add_custom_target(benchmarks)
+add_dependencies(benchmarks ${programs} halosolve_cli)

@@ -1,5 +1,6 @@
 // Splits canonical rows into the local and the halo part, and plans the exchange.
 #include <halosolve/distribution/assembly.hpp>
+#include <halosolve/kernels/searches.hpp>
 #include <halosolve/kernels/select.hpp>
 
 namespace halosolve {
@@ -34,13 +35,11 @@ struct CountHaloEntries : HasHalo {
 struct CopyHaloColumn {
     EntryFinder entries;
     const Offset* halo_offsets;
-    Offset halo_rows;
     const Index* codes;
     Index owned_columns, halo_below;
     Index* indices;
 
-    HALOSOLVE_HD void operator()(Offset e) const {
-        const Offset j = lower_bound(halo_offsets, halo_rows, e + 1) - 1;
+    HALOSOLVE_HD void operator()(Offset e, Offset j) const {
         const Index code = codes[entries(static_cast<Index>(j), static_cast<Index>(e - halo_offsets[j]))];
         indices[e] = halo_below + (code < 0 ? code : code - owned_columns);
     }
@@ -60,8 +59,8 @@ CsrPattern extract_halo(Assembly& assembly, const ColumnCodes& columns, Index ow
                                  csr.offsets.data()};
     csr.indices = Buffer<Index>(stream, for_each(stream, rows, count));
     counts_to_offsets(csr.offsets);
-    for_each(stream, csr.indices.size(),
-             CopyHaloColumn{assembly.halo_finder(), csr.offsets.data(), rows, columns.codes.data(), owned_columns,
+    for_each_in_rows(stream, csr.indices.size(), csr.offsets.data(), rows,
+             CopyHaloColumn{assembly.halo_finder(), csr.offsets.data(), columns.codes.data(), owned_columns,
                             columns.halo_below, csr.indices.data()});
     return csr;
 }

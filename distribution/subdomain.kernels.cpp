@@ -3,7 +3,7 @@
 #include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/row_exchange.hpp>
 #include <halosolve/distribution/subdomain.hpp>
-#include <halosolve/kernels/for_each.hpp>
+#include <halosolve/kernels/searches.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
@@ -27,13 +27,10 @@ struct BlockNumbers {
 struct NumberEntry {
     BlockNumbers numbering;
     bool own_rows;
-    Offset row_count;
-    const Offset* offsets;
     const GlobalIndex* global_columns;
     Index *rows, *columns;
 
-    HALOSOLVE_HD void operator()(Offset e) const {
-        const Offset i = lower_bound(offsets, row_count, e + 1) - 1;
+    HALOSOLVE_HD void operator()(Offset e, Offset i) const {
         const Index row = own_rows ? static_cast<Index>(numbering.below + i) : numbering.of_other(i);
         columns[e] = numbering.of(global_columns[e]);
         rows[e] = columns[e] == numbering.size ? numbering.size : row;
@@ -81,8 +78,8 @@ Coordinates list_entries(const Partition& rows, const GlobalPattern& mine, const
     const Buffer<GlobalIndex> numbers = others.empty() ? Buffer<GlobalIndex>() : Buffer<GlobalIndex>(stream, others);
     const BlockNumbers numbering{rows.first(), rows.local_size(), below, pattern.size, numbers.data()};
     const auto list = [&](bool own_rows, const GlobalPattern& part, Offset at) {
-        for_each(stream, part.columns.size(),
-                 NumberEntry{numbering, own_rows, part.offsets.size() - 1, part.offsets.data(), part.columns.data(),
+        for_each_in_rows(stream, part.columns.size(), part.offsets.data(), part.offsets.size() - 1,
+                 NumberEntry{numbering, own_rows, part.columns.data(),
                              pattern.rows.data() + at, pattern.columns.data() + at});
     };
     list(true, mine, 0);

@@ -1,5 +1,5 @@
 #include <halosolve/kernels/coordinates.hpp>
-#include <halosolve/kernels/for_each.hpp>
+#include <halosolve/kernels/searches.hpp>
 
 namespace halosolve {
 namespace {
@@ -13,14 +13,6 @@ struct NumberKey {
         copies[e] = keys[e];
         origins[e] = static_cast<Origin>(e);
     }
-};
-
-struct FindGroup {
-    const Index* keys;
-    Offset count;
-    Offset* offsets;
-
-    HALOSOLVE_HD void operator()(Offset group) const { offsets[group] = lower_bound(keys, count, group); }
 };
 
 struct KeepMember {
@@ -38,7 +30,7 @@ struct KeepMember {
 }  // namespace
 
 void find_group_starts(const ConstView<Index>& sorted_keys, const View<Offset>& offsets) {
-    for_each(offsets.stream(), offsets.size(), FindGroup{sorted_keys.data(), sorted_keys.size(), offsets.data()});
+    for_each_key(offsets.stream(), offsets.size(), sorted_keys.data(), sorted_keys.size(), StorePlace<Offset>{offsets.data()});
 }
 
 Groups group_by(const ConstView<Index>& keys, Index groups, const Index* others) {

@@ -3,6 +3,7 @@
 
 #include <halosolve/kernels/launch.hpp>
 #include <halosolve/kernels/warp.hpp>
+#include <halosolve/storage/search.hpp>
 
 namespace halosolve::inline HALOSOLVE_LAUNCHERS {
 
@@ -45,19 +46,6 @@ auto for_each(const Stream& stream, Offset count, const F& f) {
 template <class F>
 auto for_each_warp(const Stream& stream, Offset count, const F& f, Offset elements_in_a_call = 256) {
     return launch_indices<warp_size>(stream, count, count * elements_in_a_call, f);
-}
-
-// The first i in [0, count) with key <= sorted[i], or count.
-template <class T, class Key>
-HALOSOLVE_HD Offset lower_bound(const T* sorted, Offset count, Key key) {
-    Offset low = 0;
-    while (count > 0) {
-        const Offset half = count / 2;
-        const bool right = sorted[low + half] < key;
-        low += right ? half + 1 : 0;
-        count = right ? count - half - 1 : half;
-    }
-    return low;
 }
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

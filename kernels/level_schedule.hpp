@@ -17,7 +17,7 @@ struct LevelSchedule {
     Index levels() const { return static_cast<Index>(starts.size() - 1); }
 };
 
-// Rows i and j are neighbours if there is an entry (i, j) or (j, i). Both schedules wait for the device once for each
+// Rows i and j are neighbours if there is an entry (i, j) or (j, i). Both schedules launch a kernel for each
 // step of the longest chain of neighbours that they follow.
 class RowGraph {
 public:

@@ -66,11 +66,32 @@ struct Progress {
     HALOSOLVE_HD Progress operator+(Progress o) const { return {queued + o.queued, greater(colors, o.colors)}; }
 };
 
-struct VisitRow {
+// The level to visit next, which is a stretch of the queue.
+struct Front {
+    Index head = 0, ready = 0, level = 0, colors = 0;
+};
+
+// The front stays on the device, so that the host can queue many levels without waiting.
+struct VisitLevel {
     Neighbors graph;
     Queue queue;
-    Index head, this_level;
     Index *level, *color;
+    Front* front;
+    Index warps;
+    Front now{};
+
+    HALOSOLVE_HD bool init() {
+        now = *front;
+        return now.ready > 0;
+    }
+    HALOSOLVE_HD Progress operator()(Offset first) const {
+        Progress progress;
+        for (Offset k = first; k < now.ready; k += warps) progress = progress + visit(queue.rows[now.head + k]);
+        return progress;
+    }
+    HALOSOLVE_HD void finish(Progress progress) const {
+        *front = {now.head + now.ready, progress.queued, now.level + 1, greater(now.colors, progress.colors)};
+    }
 
     HALOSOLVE_HD Index first_free_color(Index i) const {
         for (Index base = 0;; base += warp_size) {
@@ -85,10 +106,10 @@ struct VisitRow {
         }
     }
 
-    HALOSOLVE_HD Progress operator()(Offset k) const {
-        const Index i = queue.rows[head + k], own = first_free_color(i);
+    HALOSOLVE_HD Progress visit(Index i) const {
+        const Index own = first_free_color(i);
         warp::once([&] {
-            level[i] = this_level;
+            level[i] = now.level;
             color[i] = own;
         });
         const Index queued = graph.sum(i, [&](Index j) {
@@ -121,13 +142,17 @@ std::optional<RowGraph::Visit> RowGraph::visit(bool hashed, Index most) const {
         {out_.offsets.data(), out_.indices.data()}, {in_.offsets.data(), in_.indices.data()}, first_, hashed};
     const Queue queue{rows.data(), length.data(), waiting.data()};
 
-    for (Index head = 0, ready = for_each_warp(stream, size, CountEarlier{graph, queue}); ready > 0; ++found.levels) {
-        if (found.levels == most) return std::nullopt;
-        const Progress progress = for_each_warp(
-            stream, ready, VisitRow{graph, queue, head, found.levels, found.level.data(), found.color.data()});
-        head += std::exchange(ready, progress.queued);
-        found.colors = greater(found.colors, progress.colors);
+    Front now{.ready = for_each_warp(stream, size, CountEarlier{graph, queue})};
+    Buffer<Front> front(stream, {&now, 1});
+    for (int batch = 1; now.ready > 0; batch = stream.on_gpu() ? lesser(2 * batch, 64) : 1) {
+        if (now.level >= most) return std::nullopt;
+        const Index warps = stream.on_gpu() ? 2 * std::clamp(now.ready, 256, 1 << 20) : now.ready;  // it may grow
+        const VisitLevel step{graph, queue, found.level.data(), found.color.data(), front.data(), warps};
+        for (int k = 0; k < lesser(batch, most - now.level); ++k) for_each_warp(stream, warps, step);
+        now = front.at(0);
     }
+    found.levels = now.level;
+    found.colors = now.colors;
     return found;
 }
 

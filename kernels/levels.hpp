@@ -39,7 +39,7 @@ struct LevelLoop {
 
 // A row takes `lanes` threads of a GPU, and is `elements` of work for the CPU.
 template <class Rows>
-void launch_levels(const LevelSchedule& schedule, Direction direction, int lanes, Offset elements, const Rows& rows) {
+void launch_levels(const LevelSchedule& schedule, Direction direction, int lanes, Offset elements, const Profile& profile, const Rows& rows) {
     const Stream& stream = schedule.order.stream();
     const Index levels = schedule.levels();
     const bool backward = direction == Direction::backward;
@@ -53,7 +53,7 @@ void launch_levels(const LevelSchedule& schedule, Direction direction, int lanes
         const Index first = backward ? levels - next : done, last = first + next - done;
         const Offset count = schedule.starts[last] - schedule.starts[first];
         const Shape shape = last - first > 1 ? Shape{count, 0, max_block, {.block = max_block}}
-                                             : Shape{count, count * elements, count * lanes, {}};
+                                             : Shape{count, count * elements, count * lanes, profile};
         launch(stream, shape, LevelLoop<Rows>{rows, schedule.device_starts.data(), first, last, backward}, nullptr);
     }
 }
@@ -62,11 +62,18 @@ template <class F>
 struct WarpRows {
     F f;
 
-    void one(Index row) { f(row); }
+    void one(Index row) { f(row, warp::Alone{}); }
 #ifdef __CUDACC__
+    // Where a warp has several rows, its lanes each take a short one.
     __device__ __forceinline__ void on_gpu(Offset begin, Offset end) {
-        const Offset warps = threads_in_grid() / warp_size;
-        for (Offset row = begin + thread_in_grid() / warp_size; row < end; row += warps) f(static_cast<Index>(row));
+        const Offset warps = threads_in_grid() / warp_size, share = lesser<Offset>(ceil_div(end - begin, warps), warp_size);
+        for (Offset first = begin + thread_in_grid() / warp_size * share; first < end; first += warps * share) {
+            const auto row = static_cast<Index>(first + lane_in_warp());
+            const bool mine = lane_in_warp() < lesser(share, end - first), alone = mine && share > 2 && f.is_short(row);
+            if (alone) f(row, warp::Alone{});
+            for (Mask rest = __ballot_sync(all_lanes, mine && !alone); rest != 0; rest &= rest - 1)
+                f(static_cast<Index>(first) + __ffs(rest) - 1, warp::Together{});
+        }
     }
 #endif
 };
@@ -115,11 +122,11 @@ struct ProductRows {
 #endif
 };
 
-// Calls f(row) going forward, with 32 lanes working together in each call; see warp.hpp.
+// Calls f(row, crew) going forward. The crew is warp::Together, or where f.is_short(row) may be warp::Alone.
 template <class F>
-void for_each_warp(const LevelSchedule& schedule, const F& f) {
+void for_each_row(const LevelSchedule& schedule, const F& f) {
     constexpr Offset usual_elements = 64;
-    launch_levels(schedule, Direction::forward, warp_size, usual_elements, WarpRows<F>{f});
+    launch_levels(schedule, Direction::forward, warp_size, usual_elements, {.waves = 1}, WarpRows<F>{f});
 }
 
 // Calls f(row, (A x)[row]), which may write x[row]. A has `entries`, and its rows and columns are positions.
@@ -129,7 +136,7 @@ void multiply_levels(const LevelSchedule& schedule, Direction direction, const C
     const Offset mean = ceil_div(entries, greater<Offset>(schedule.order.size(), 1));
     int lanes = 1;
     while (lanes < warp_size && Offset{4} * lanes < mean) lanes *= 2;
-    launch_levels(schedule, direction, lanes, mean + 1, ProductRows<T, F>{A, x, f, lanes});
+    launch_levels(schedule, direction, lanes, mean + 1, {}, ProductRows<T, F>{A, x, f, lanes});
 }
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

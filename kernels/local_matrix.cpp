@@ -9,8 +9,7 @@ LocalMatrix<T>::LocalMatrix(std::shared_ptr<const SparsePattern> pattern)
       values_(pattern_->stream, pattern_->main_values + pattern_->long_rows.indices.size()),
       long_sums_(pattern_->stream,
                  (pattern_->long_rows.rows.size + pattern_->long_rows.pieces) * LongRowsView<T>::max_sum_bytes),
-      sharing_(pattern_->stream, pattern_->sliced),
-      mirroring_(pattern_->sliced) {
+      sharing_(pattern_->stream, pattern_->sliced) {
     const SparsePattern& p = *pattern_;
     const LongPattern& tail = p.long_rows;
     T* values = values_.data();
@@ -23,8 +22,7 @@ LocalMatrix<T>::LocalMatrix(std::shared_ptr<const SparsePattern> pattern)
              .slots = p.main_values,
              .csr = {p.csr.offsets.data(), p.csr.indices.data(), values},
              .ell = {p.rows, nullptr, p.ell.lengths.data(), p.ell.indices.data(), values},
-             .sliced = {p.sliced.slices.data(), borrowing, mirroring_.headers(borrowing), p.sliced.words.data(),
-                        p.sliced.mirrors.data(), values},
+             .sliced = {p.sliced.slices.data(), borrowing, borrowing, p.sliced.words.data(), nullptr, values},
              .long_rows = {.count = static_cast<Index>(tail.rows.size),
                            .pieces = tail.pieces,
                            .members = tail.rows.view(),
@@ -38,8 +36,11 @@ LocalMatrix<T>::LocalMatrix(std::shared_ptr<const SparsePattern> pattern)
 
 template <class T>
 void LocalMatrix<T>::values_changed() {
-    sharing_.update(pattern_->sliced, values_.data(), sizeof(T), pattern_->main_values);
-    mirroring_.update(pattern_->sliced, view_.sliced.borrowing, values_.data(), sizeof(T));
+    SlicedView<T>& sliced = view_.sliced;
+    const Offset borrowers = sharing_.update(pattern_->sliced, values_.data(), sizeof(T), pattern_->main_values);
+    mirroring_.update(*pattern_, sliced.borrowing, borrowers, values_.data(), sizeof(T));
+    sliced.mirroring = mirroring_.headers(sliced.borrowing);
+    sliced.mirrors = mirroring_.slots();
 }
 
 #define INSTANTIATE(T) template class LocalMatrix<T>;

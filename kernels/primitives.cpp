@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
@@ -47,7 +48,18 @@ void sort(Buffer<GlobalIndex>& keys) {
     if constexpr (with_cuda) {
         if (keys.stream().on_gpu()) return gpu::sort(keys);
     }
-    std::sort(keys.data(), keys.data() + keys.size());
+    const auto [least, most] = std::ranges::minmax(std::span(keys.data(), keys.size()));
+    // A radix sort, over the digits in which the keys can differ.
+    constexpr int digit_bits = 11;
+    Buffer<GlobalIndex> sorted(keys.stream(), keys.size());
+    for (int shift = 0; shift < 63 && (most - least) >> shift != 0; shift += digit_bits) {
+        const auto digit = [shift, base = least](GlobalIndex key) { return (key - base) >> shift & ((1 << digit_bits) - 1); };
+        std::array<Offset, 1 << digit_bits> next{};
+        for (const GlobalIndex key : std::span(keys.data(), keys.size())) ++next[digit(key)];
+        std::exclusive_scan(next.begin(), next.end(), next.begin(), Offset{0});
+        for (const GlobalIndex key : std::span(keys.data(), keys.size())) sorted.data()[next[digit(key)]++] = key;
+        std::swap(keys, sorted);
+    }
 }
 
 void sort_pairs(Buffer<Index>& keys, Buffer<Origin>& origins, Index largest) {

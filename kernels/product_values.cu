@@ -71,7 +71,7 @@ struct RowSum {
 
     template <int N>
     __device__ __forceinline__ void find(const Index (&column)[N], Index (&place)[N]) const {
-        for (int u = 0; u < N; ++u) place[u] = Near ? 0 : find_column(columns, span, column[u]);
+        for (int u = 0; u < N; ++u) place[u] = Near ? 0 : lower_bound(columns, span, column[u]);
         for (Index half = Near ? span / 2 : 0; half > 0; half /= 2) {
             for (int u = 0; u < N; ++u) place[u] += columns[place[u] + half] <= column[u] ? half : 0;
         }
@@ -112,7 +112,7 @@ template <int Lanes, class T, class Sum>
 __device__ __forceinline__ void add_row(const BlockRows<T>& A, Index row, bool active, Offset begin, Offset end,
                                         int area, int offset, const Sum& sum) {
     const Offset middle =
-        A.owned.slices ? begin + find_column(A.pattern.indices + begin, static_cast<Index>(end - begin), 0) : end;
+        A.owned.slices ? begin + lower_bound(A.pattern.indices + begin, static_cast<Index>(end - begin), 0) : end;
     const Slice slice = active && A.owned.slices ? A.owned.slices[row / warp_size] : Slice{};
     // The plain entries before the owned columns, then the slice's slots, then the other plain entries.
     Offset e = begin;

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <halosolve/kernels/for_each.hpp>
 #include <halosolve/kernels/primitives.hpp>
 #include <halosolve/kernels/slice_mirrors.hpp>
@@ -8,6 +10,12 @@ namespace {
 
 HALOSOLVE_HD int slots_of_diagonals(Slice slice) {
     return slice.kind() == SliceKind::diagonals ? slice.padded_slots() : 0;
+}
+
+// A diagonal is followed by its mirror image, so that the two reads of a value come close in time.
+HALOSOLVE_HD Offset paired_place(Slice slice, Offset slot) {
+    const int slots = slice.slots();
+    return slot >= slots ? slot : 2 * slot < slots ? 2 * slot : 2 * (slots - slot) - 1;
 }
 
 struct CountSlots {
@@ -67,7 +75,7 @@ struct FillMirrors {
     // Returns how many slots read elsewhere.
     HALOSOLVE_HD Offset operator()(Offset s) const {
         return warp::sum(slots_of_diagonals(slices[s]), [&](Offset slot) {
-            const MirroredSlot made = mirrors[starts[s] + slot] = mirror(s, slot);
+            const MirroredSlot made = mirrors[starts[s] + paired_place(slices[s], slot)] = mirror(s, slot);
             return made.low < 0 ? 1 : 0;
         });
     }
@@ -102,7 +110,7 @@ struct ChooseHeader {
         warp::Lanes<Bits> difference;
         Offset own = 0;
         for (int slot = 0; slot < slice.slots(); ++slot) {
-            const MirroredSlot mirror = slots[slot];
+            const MirroredSlot mirror = slots[paired_place(slice, slot)];
             const int count = count_lanes(mirror.mask), low = lanes_below(mirror.mask, mirror.split());
             if (mirror.diagonal < 0) {
                 warp::each([&](int k) {
@@ -128,44 +136,47 @@ struct ChooseHeader {
 
 }  // namespace
 
-void find_mirrors(SlicedPattern& pattern, Offset value_count) {
+void Mirroring::find_slots(const SparsePattern& whole) {
+    const SlicedPattern& pattern = whole.sliced;
     const Offset count = pattern.slices.size();
-    if (value_count < mirror_from_entries || 2 * pattern.diagonal_slices < count) return;
-    const Stream& stream = pattern.slices.stream();
+    const Stream& stream = whole.stream;
     Buffer<Offset> starts(stream, count + 1);
-    const Offset slots = for_each(stream, count, CountSlots{pattern.slices.data(), starts.data()});
-    if (slots > std::numeric_limits<std::uint32_t>::max()) return;
+    const Offset total = for_each(stream, count, CountSlots{pattern.slices.data(), starts.data()});
+    if (total > std::numeric_limits<std::uint32_t>::max()) return;
     counts_to_offsets(starts);
 
-    Buffer<MirroredSlot> mirrors(stream, slots);
+    Buffer<MirroredSlot> slots(stream, total);
     const FillMirrors fill{pattern.slices.data(), pattern.words.data(), count,
-                           value_count,           starts.data(),        mirrors.data()};
-    if (for_each_warp(stream, count, fill) < slots / 8) return;
+                           whole.main_values,     starts.data(),        slots.data()};
+    if (for_each_warp(stream, count, fill) < total / 8) return;
 
-    pattern.mirrors = std::move(mirrors);
-    pattern.first_mirror = Buffer<std::uint32_t>(stream, count);
+    first_slot_ = Buffer<std::uint32_t>(stream, count);
     Buffer<std::uint64_t> table(stream, twin_table_size(count));
-    find_twins(table, count, ShareMirrors{starts.data(), pattern.mirrors.data(), pattern.first_mirror.data()});
+    find_twins(table, count, ShareMirrors{starts.data(), slots.data(), first_slot_.data()});
+    headers_ = Buffer<Slice>(stream, count);
+    slots_ = std::move(slots);
 }
 
-Mirroring::Mirroring(const SlicedPattern& pattern) {
-    if (pattern.mirrors.empty()) return;
-    headers_ = Buffer<Slice>(pattern.slices.stream(), pattern.slices.size());
-    headers_.stream().copy(headers_.data(), pattern.slices.data(), headers_.bytes());
-}
-
-void Mirroring::update(const SlicedPattern& pattern, const Slice* borrowing, const void* values, int value_bytes) {
-    if (headers_.empty()) return;
-    if (!looking_) return headers_.stream().copy(headers_.data(), borrowing, headers_.bytes());
-    const auto choose = [&]<class Step>(Step /*type*/) {
-        return for_each_warp(
-            headers_.stream(), headers_.size(),
-            Step{borrowing, pattern.first_mirror.data(), pattern.mirrors.data(), values, headers_.data()});
-    };
-    const auto counts = value_bytes == 4   ? choose(ChooseHeader<std::uint32_t, 1>{})
-                        : value_bytes == 8 ? choose(ChooseHeader<std::uint64_t, 1>{})
-                                           : choose(ChooseHeader<std::uint64_t, 2>{});
-    looking_ = 8 * counts[1] >= counts[0];
+void Mirroring::update(const SparsePattern& pattern, const Slice* borrowing, Offset borrowers, const void* values,
+                       int value_bytes) {
+    const SlicedPattern& sliced = pattern.sliced;
+    const bool first = !std::exchange(decided_, true);
+    if (first && sliced.may_mirror && 2 * (sliced.diagonal_slices - borrowers) >= sliced.slices.size())
+        find_slots(pattern);
+    if (!slots_.empty()) {
+        const auto choose = [&]<class Step>(Step /*type*/) {
+            return for_each_warp(pattern.stream, headers_.size(),
+                                 Step{borrowing, first_slot_.data(), slots_.data(), values, headers_.data()});
+        };
+        const auto counts = value_bytes == 4   ? choose(ChooseHeader<std::uint32_t, 1>{})
+                            : value_bytes == 8 ? choose(ChooseHeader<std::uint64_t, 1>{})
+                                               : choose(ChooseHeader<std::uint64_t, 2>{});
+        if (8 * counts[1] >= counts[0]) return;
+        slots_ = {};
+        first_slot_ = {};
+    }
+    if (first) headers_ = {};
+    if (!headers_.empty()) pattern.stream.copy(headers_.data(), borrowing, headers_.bytes());
 }
 
 }  // namespace halosolve

@@ -15,8 +15,8 @@ class ValueSharing {
 public:
     ValueSharing(const Stream& stream, const SlicedPattern& pattern);
 
-    // Call it whenever the values have changed. Once no two slices are alike, it stops looking.
-    void update(const SlicedPattern& pattern, const void* values, int value_bytes, Offset value_count);
+    // Call it whenever the values have changed. Returns how many slices borrow; once none does, it stops looking.
+    Offset update(const SlicedPattern& pattern, const void* values, int value_bytes, Offset value_count);
 
     // The headers for products. Their address never changes.
     const Slice* borrowing(const SlicedPattern& pattern) const {

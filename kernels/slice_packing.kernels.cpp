@@ -243,8 +243,8 @@ ValueSharing::ValueSharing(const Stream& stream, const SlicedPattern& pattern) {
     table_ = Buffer<std::uint64_t>(stream, twin_table_size(pattern.slices.size()));
 }
 
-void ValueSharing::update(const SlicedPattern& pattern, const void* values, int value_bytes, Offset value_count) {
-    if (table_.empty()) return;
+Offset ValueSharing::update(const SlicedPattern& pattern, const void* values, int value_bytes, Offset value_count) {
+    if (table_.empty()) return 0;
     const Offset count = pattern.slices.size();
     const ShareValues share{pattern.slices.data(),
                             count,
@@ -252,7 +252,9 @@ void ValueSharing::update(const SlicedPattern& pattern, const void* values, int 
                             static_cast<const Word*>(values),
                             value_bytes / static_cast<int>(sizeof(Word)),
                             borrowing_.data()};
-    if (find_twins(table_, count, share) == 0) table_ = {};
+    const Offset borrowers = find_twins(table_, count, share);
+    if (borrowers == 0) table_ = {};
+    return borrowers;
 }
 
 }  // namespace halosolve

@@ -23,11 +23,6 @@ public:
     void add_products(Mask mask, const V* packed, const T* x, Offset first) {
         add_each(mask, [&](int lane, int k) { return static_cast<T>(packed[k]) * x[first + lane]; });
     }
-    // The same, with `low` as packed below lane `split`, and `high` from there on.
-    void add_products(Mask mask, const V* low, int split, const V* high, const T* x, Offset first) {
-        add_each(mask,
-                 [&](int lane, int k) { return static_cast<T>((lane < split ? low : high)[k]) * x[first + lane]; });
-    }
     // sum[lane] += values[lane] * x[columns[lane]], for every lane
     void add_gathered(const V* values, const Index* columns, const T* x) {
         add_each(all_lanes, [&](int lane, int /*k*/) { return static_cast<T>(values[lane]) * x[columns[lane]]; });
@@ -143,22 +138,6 @@ public:
             return values * Simd<T>::load(x + first + lanes * q, bits(spread.lanes));
         });
     }
-    void add_products(Mask mask, const T* low, int split, const T* high, const T* x, Offset first) {
-        if (low == high) return add_products(mask, low, x, first);
-        const Mask below = (Mask{1} << split) - 1;
-        if (mask != all_lanes) {
-            add_products(mask & below, low, x, first);
-            return add_products(mask & ~below, high + count_lanes(mask & below), x, first);
-        }
-#pragma GCC unroll 8
-        for (Offset q = 0; q < registers; ++q) {
-            const Offset at = lanes * q;
-            const auto a = std::bit_cast<__m256>(load((at < split ? low : high) + at));
-            const auto b = std::bit_cast<__m256>(load((at + lanes <= split ? low : high) + at));
-            const auto from_low = std::bit_cast<__m256>(bits(spreads<lanes>[below >> at & ((1U << lanes) - 1)].lanes));
-            sums_[q] += std::bit_cast<Register>(_mm256_blendv_ps(b, a, from_low)) * load(x + first + at);
-        }
-    }
     void add_gathered(const T* values, const Index* columns, const T* x) {
 #pragma GCC unroll 8
         for (Offset q = 0; q < registers; ++q)
@@ -196,9 +175,9 @@ private:
 constexpr std::size_t prefetch_bytes = 4096, cache_line = 64;
 
 template <class V>
-void prefetch_slot(const V* values, std::size_t ahead = prefetch_bytes) {
+void prefetch_slot(const V* values) {
     for (std::size_t byte = 0; byte < warp_size * sizeof(V); byte += cache_line) {
-        __builtin_prefetch(reinterpret_cast<const char*>(values) + ahead + byte);
+        __builtin_prefetch(reinterpret_cast<const char*>(values) + prefetch_bytes + byte);
     }
 }
 
@@ -215,16 +194,17 @@ __attribute__((flatten)) void multiply_diagonals(Slice slice, const Index* words
     sums.store(result);
 }
 
-// A slice further on has its values about `ahead` later.
+// Only a GPU mirrors by default. This is the reference for its walk.
 template <class V, class T>
-__attribute__((flatten)) void multiply_mirrored(Slice slice, const MirroredSlot* slots, const V* values, Offset ahead,
-                                                const T* x, Offset first_row, T* result) {
-    LaneSums<V, T> sums;
+void multiply_mirrored(Slice slice, const MirroredSlot* slots, const V* values, const T* x, Offset first_row, T* result) {
+    std::fill_n(result, warp_size, T{});
     for (const MirroredSlot slot : std::span(slots, slice.slots())) {
-        prefetch_slot(values + slot.high, ahead * sizeof(V));
-        sums.add_products(slot.mask, values + slot.low, slot.split(), values + slot.high, x, first_row + slot.diagonal);
+        for (int lane = 0; lane < warp_size; ++lane) {
+            if (!has_lane(slot.mask, lane)) continue;
+            const Offset at = (lane < slot.split() ? slot.low : slot.high) + lanes_below(slot.mask, lane);
+            result[lane] += static_cast<T>(values[at]) * x[first_row + lane + slot.diagonal];
+        }
     }
-    sums.store(result);
 }
 
 Offset entries_in(const Index* masks, int first, int last) {
@@ -336,11 +316,10 @@ void multiply_slices(const SlicedView<V>& A, Offset first, Offset count, const T
     for (Offset s = first; s < first + count; ++s, sums += warp_size) {
         const Slice slice = A.mirroring[s];
         const V* values = A.values + slice.values;
-        if (slice.kind() == SliceKind::mirrored) {
-            const Offset ahead = s < 2 ? 0 : slice.values - A.slices[s - 2].values;
-            multiply_mirrored(slice, A.mirrors + slice.first_quad, values, ahead, x, s * warp_size, sums);
-        } else if (slice.kind() == SliceKind::diagonals) {
+        if (slice.kind() == SliceKind::diagonals) {
             multiply_diagonals(slice, A.pattern + slice.pattern(), values, x, s * warp_size, sums);
+        } else if (slice.kind() == SliceKind::mirrored) {
+            multiply_mirrored(slice, A.mirrors + slice.first_quad, values, x, s * warp_size, sums);
         } else {
             if (s + 1 < first + count) prefetch_operands(A, A.mirroring[s + 1], x);
             multiply_indexed(slice, A.pattern + slice.pattern(), values, x, sums);

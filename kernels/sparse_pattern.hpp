@@ -46,8 +46,7 @@ struct SlicedPattern {
     Buffer<Slice> slices;
     Buffer<Index> words;
     Offset diagonal_slices = 0;
-    Buffer<MirroredSlot> mirrors{};        // these two are empty where mirroring cannot pay
-    Buffer<std::uint32_t> first_mirror{};  // for each slice
+    bool may_mirror = false;
 };
 
 struct LongPattern {

@@ -1,8 +1,8 @@
 // Chooses a matrix's layout, and packs the simple ones.
 #include <algorithm>
 
+#include <halosolve/kernels/searches.hpp>
 #include <halosolve/kernels/select.hpp>
-#include <halosolve/kernels/slice_mirrors.hpp>
 #include <halosolve/kernels/slice_packing.hpp>
 #include <halosolve/kernels/sparse_pattern.hpp>
 
@@ -71,26 +71,15 @@ struct MeasureLongRow {
     }
 };
 
-// Copies the columns of the listed rows, an entry for each thread.
-struct CopyColumns {
+// Copies the columns of the listed rows.
+struct CopyColumn {
     RowRanges ranges;
     const Index* rows;
-    Offset count;
     const Offset* offsets;
     Index* indices;
 
-    HALOSOLVE_HD void operator()(Offset e) const {
-        const Offset i = lower_bound(offsets, count, e + 1) - 1;
+    HALOSOLVE_HD void operator()(Offset e, Offset i) const {
         indices[e] = ranges.indices[ranges.begin(rows[i]) + e - offsets[i]];
-    }
-};
-
-struct FindRowOfPiece {
-    const Offset* first_piece;
-    Offset count;
-    Index* rows;
-    HALOSOLVE_HD void operator()(Offset piece) const {
-        rows[piece] = static_cast<Index>(lower_bound(first_piece, count, piece + 1) - 1);
     }
 };
 
@@ -108,8 +97,10 @@ LongPattern pack_long_rows(const Stream& stream, const RowRanges& ranges) {
     pattern.indices = Buffer<Index>(stream, totals[0]);
     pattern.pieces = totals[1];
     pattern.row_of_piece = Buffer<Index>(stream, pattern.pieces);
-    for_each(stream, pattern.pieces, FindRowOfPiece{pattern.first_piece.data(), count, pattern.row_of_piece.data()});
-    for_each(stream, totals[0], CopyColumns{ranges, rows, count, pattern.offsets.data(), pattern.indices.data()});
+    for_each_in_rows(stream, pattern.pieces, pattern.first_piece.data(), count,
+                     StorePlace<Index>{pattern.row_of_piece.data()});
+    for_each_in_rows(stream, totals[0], pattern.offsets.data(), count,
+                     CopyColumn{ranges, rows, pattern.offsets.data(), pattern.indices.data()});
     return pattern;
 }
 
@@ -175,13 +166,14 @@ SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
         main_values = ell.indices.size();
     } else {
         sliced = pack_slices(stream, ranges, main_values);
-        if (rows == columns) find_mirrors(sliced, main_values);
+        // A smaller matrix stays in cache between products, and on a CPU the second read costs more than it saves.
+        sliced.may_mirror = stream.on_gpu() && rows == columns && main_values >= Offset{1} << 22;
     }
 }
 
 Offset SparsePattern::bytes() const {
     return csr.offsets.bytes() + csr.indices.bytes() + ell.lengths.bytes() + ell.indices.bytes() +
-           sliced.slices.bytes() + sliced.words.bytes() + sliced.mirrors.bytes() + sliced.first_mirror.bytes() +
+           sliced.slices.bytes() + sliced.words.bytes() +
            long_rows.rows.bytes() + long_rows.rows.list.bytes() + long_rows.offsets.bytes() +
            long_rows.first_piece.bytes() + long_rows.row_of_piece.bytes() + long_rows.indices.bytes();
 }

@@ -34,8 +34,8 @@ struct ProductPart {
     HALOSOLVE_HD void narrow(const Index* indices, Offset& begin, Offset& end) const {
         if (!adds || begin == end) return;
         const Index low = indices[begin], high = indices[end - 1], length = static_cast<Index>(end - begin);
-        if (high >= last) end = begin + (low >= last ? 0 : find_column(indices + begin, length, last));
-        if (low < first) begin += high < first ? length : find_column(indices + begin, length, first);
+        if (high >= last) end = begin + (low >= last ? 0 : lower_bound(indices + begin, length, last));
+        if (low < first) begin += high < first ? length : lower_bound(indices + begin, length, first);
     }
 };
 

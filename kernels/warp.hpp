@@ -100,6 +100,25 @@ HALOSOLVE_HD auto long_sum(Offset count, F f) {
 #endif
 }
 
+// For code that a whole warp can run, or one thread by itself.
+struct Together {
+    template <class F>
+    HALOSOLVE_HD static void once(F f) { warp::once(f); }
+    template <class F>
+    HALOSOLVE_HD static auto sum(Offset count, F f) { return warp::sum(count, f); }
+};
+
+struct Alone {
+    template <class F>
+    HALOSOLVE_HD static void once(F f) { f(); }
+    template <class F>
+    HALOSOLVE_HD static auto sum(Offset count, F f) {
+        SumOf<F, Offset> total{};
+        for (Offset i = 0; i < count; ++i) total = total + call(f, i);
+        return total;
+    }
+};
+
 }  // namespace warp
 
 // Sets `word` to `desired` if it is `expected`, atomically, and returns what it was.

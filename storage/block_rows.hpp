@@ -4,6 +4,7 @@
 // lower ranks are negative, and those of higher ranks follow n - 1. They ascend within each row.
 #pragma once
 
+#include <halosolve/storage/search.hpp>
 #include <halosolve/storage/sliced.hpp>
 
 namespace halosolve {
@@ -98,17 +99,5 @@ struct Ghosted {
                    : ghosts[below + (code < 0 ? code : code - count)];
     }
 };
-
-// The place of `column` among `count` ascending ones, or of the first above it.
-HALOSOLVE_HD Index find_column(const Index* columns, Index count, Index column) {
-    if (count == 0) return 0;
-    Index low = 0;
-    while (count > 1) {
-        const Index half = count / 2;
-        low += columns[low + half - 1] < column ? half : 0;
-        count -= half;
-    }
-    return low + (columns[low] < column ? 1 : 0);
-}
 
 }  // namespace halosolve

@@ -86,21 +86,30 @@ struct SlicedView {
     template <class Visit>
     void for_slice(Index number, Visit visit) const {
         const Slice slice = slices[number];
-        const Index first_row = number * warp_size;
-        T* own = values + slice.values;
+        const Index* words = pattern + slice.pattern();
+        T* value = values + slice.values;
+        if (slice.kind() != SliceKind::diagonals) {
+            const bool paged = slice.kind() == SliceKind::paged;
+            const Index *pages = words + slice.pages_begin(), *columns = words + slice.columns_begin();
+            const auto* codes = reinterpret_cast<const PagedColumn*>(columns);
+            for (int slot = 0, at = 0; slot < slice.slots(); ++slot) {
+                for (auto mask = static_cast<Mask>(words[slot]); mask != 0; mask &= mask - 1, ++at)
+                    visit(std::countr_zero(mask), slot, paged ? pages[codes[at] >> page_bits] + codes[at] : columns[at], value[at]);
+            }
+            return;
+        }
         Index k[warp_size]{};
-        for (int slot = 0, at = 0; slot < slice.slots(); ++slot) {
-            Mask mask = mask_of(slice, slot);
-            if (mask == all_lanes && slice.kind() == SliceKind::diagonals) {
-                const Index first_column = column_of(slice, slot, at, first_row);
-                for (int lane = 0; lane < warp_size; ++lane)
-                    visit(lane, k[lane]++, first_column + lane, own[at + lane]);
-                at += warp_size;
+        for (Offset slot = 0; slot < slice.slots(); ++slot) {
+            const Index first_column = number * warp_size + words[2 * slot];
+            auto mask = static_cast<Mask>(words[2 * slot + 1]);
+            if (mask == all_lanes) {
+                for (int lane = 0; lane < warp_size; ++lane) visit(lane, k[lane]++, first_column + lane, value[lane]);
+                value += warp_size;
                 continue;
             }
-            for (; mask != 0; mask &= mask - 1, ++at) {
+            for (; mask != 0; mask &= mask - 1) {
                 const int lane = std::countr_zero(mask);
-                visit(lane, k[lane]++, column_of(slice, slot, at, first_row + lane), own[at]);
+                visit(lane, k[lane]++, first_column + lane, *value++);
             }
         }
     }

@@ -57,7 +57,8 @@ public:
             if (hermitian_ || !method.hermitian) iteration(method);
         }
         for (const PreconditionerInfo<T>& info : preconditioner_registry<T>()) {
-            if (application_passes.contains(info.name)) preconditioner(info.name);
+            const std::string name = info.name;
+            if (application_passes.contains(name) && (hermitian_ || name != "ic")) preconditioner(name);
         }
         default_solve();
         redistribution();
@@ -99,7 +100,7 @@ private:
         time("assembly, host rows", {stream.on_gpu() ? NAN : 2, 1}, [&] { Matrix<T>(input_.rows, host); });
         time("assembly, rows", {2, 1}, [&] { Matrix<T>(input_.rows, CsrRows<T>{offsets, columns, values}); });
         time("assembly, triplets", {2.5, 1}, [&] { Matrix<T>(input_.rows, Triplets<T>{rows, columns, values}); });
-        time("packing", {2, 1}, [&] { A_.converted(Format::automatic); });
+        time("conversion", {4, 1}, [&] { A_.converted(Format::automatic); });
         time("update", {1.5, 1}, [&] { A_.update_values(values); });
     }
 
@@ -197,7 +198,8 @@ int run(int argc, char** argv) {
         for (const std::string& name : generated_inputs(rows)) inputs.push_back(name);
     }
 
-    const Context context = start_peer();
+    const PeerLibrary library;
+    const Context context = library.context();
     Table table(context, only);
     for (const std::string& name : inputs) {
         std::visit(

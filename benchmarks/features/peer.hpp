@@ -13,18 +13,29 @@ namespace halosolve::bench {
 // For each feature that the peer has, a function that times it in microseconds.
 using Peer = std::map<std::string, std::function<double()>>;
 
-// Starts the peer's library, and gives the context that it can be compared on.
-Context start_peer();
+// Starts and ends the peer's library.
+struct PeerLibrary {
+    PeerLibrary();
+    PeerLibrary(const PeerLibrary&) = delete;
+    PeerLibrary& operator=(const PeerLibrary&) = delete;
+    ~PeerLibrary();
+
+    // The one that it can be compared on.
+    Context context() const;
+};
 
 // x and y outlive it. Its product is y <- A x, and its solves are for A y = x.
 template <class T>
 Peer make_peer(const Input<T>& input, bool hermitian, const Vector<T>& x, Vector<T>& y);
 
-// Microseconds for a call of `work`. One that takes long is run only twice.
+// Microseconds for a call of `work`. One that takes long is repeated less.
 template <class Work>
 double timed(const Context& context, const Work& work) {
     const double first = time_seconds(context, work);
-    return first > 0.01 ? 1e6 * std::min(first, time_seconds(context, work)) : microseconds(context, work, 0.002);
+    if (first < 0.01) return microseconds(context, work, 0.002);
+    double best = first;
+    for (int repeat = first < 0.1 ? 3 : first < 5 ? 1 : 0; repeat > 0; --repeat) best = std::min(best, time_seconds(context, work));
+    return 1e6 * best;
 }
 
 // Microseconds for an iteration, without a solve's start and end. solve(limit) returns the iterations that it took.

@@ -3,7 +3,9 @@
 
 namespace halosolve::bench {
 
-Context start_peer() { return Context(MPI_COMM_SELF, DeviceChoice::gpu); }
+PeerLibrary::PeerLibrary() = default;
+PeerLibrary::~PeerLibrary() = default;
+Context PeerLibrary::context() const { return Context(MPI_COMM_SELF, DeviceChoice::gpu); }
 
 template <class T>
 Peer make_peer(const Input<T>& input, bool /*hermitian*/, const Vector<T>& x, Vector<T>& y) {

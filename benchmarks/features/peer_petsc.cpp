@@ -55,12 +55,14 @@ void add_preconditioners(Peer& peer, const Context& context, const std::shared_p
                                             {"ilu", "bjacobi -sub_pc_type ilu"},
                                             {"ic", "bjacobi -sub_pc_type icc"}}) {
         const std::string options = "-ksp_type preonly -pc_type " + theirs;
-        // PETSc leaves some of its set-up to the first application, so that is timed and taken off.
         const auto apply = [=] {
             const PetscSolver solver(*system, options);
             return timed(context, [&] { solver.solve(); });
         };
         peer["application, " + ours] = apply;
+        // PETSc leaves some of its set-up to the first application, so that is timed and taken off. These two keep all
+        // of theirs with the matrix, where it is done once.
+        if (theirs == sweep || theirs == "pbjacobi") continue;
         peer["set-up, " + ours] = [=] {
             return timed(context, [&] { PetscSolver(*system, options).solve(); }) - apply();
         };
@@ -69,10 +71,9 @@ void add_preconditioners(Peer& peer, const Context& context, const std::shared_p
 
 }  // namespace
 
-Context start_peer() {
-    check(PetscInitializeNoArguments());
-    return Context(PETSC_COMM_WORLD, DeviceChoice::cpu);
-}
+PeerLibrary::PeerLibrary() { check(PetscInitializeNoArguments()); }
+PeerLibrary::~PeerLibrary() { PetscFinalize(); }
+Context PeerLibrary::context() const { return Context(PETSC_COMM_WORLD, DeviceChoice::cpu); }
 
 template <>
 Peer make_peer(const Input<double>& input, bool hermitian, const Vector<double>& x, Vector<double>& y) {

@@ -104,7 +104,7 @@ struct PlaceValue {
         const Index* columns = blocks.pattern.indices + first;
         const auto length = static_cast<Index>(blocks.pattern.offsets[row + 1] - first);
         Index at = k / size;  // right if the row's blocks are full
-        if (columns[at] != column.code) at = find_column(columns, length, column.code);
+        if (columns[at] != column.code) at = lower_bound(columns, length, column.code);
         blocks.values[((first + at) * size + places.row(i) % size) * size + column.within] = static_cast<T>(value);
     }
 };

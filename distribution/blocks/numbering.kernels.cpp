@@ -21,7 +21,7 @@ struct CodeTable {
     }
     HALOSOLVE_HD Index code(GlobalIndex index) const {
         if (index >= first && index < first + owned) return static_cast<Index>(index - first);
-        const auto number = static_cast<Index>(lower_bound(ghosts, count, index));
+        const Index number = lower_bound(ghosts, count, index);
         if (number == count || ghosts[number] != index) return Numbering::no_code;
         return number - below + (number < below ? 0 : owned);
     }

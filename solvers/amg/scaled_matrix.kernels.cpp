@@ -22,8 +22,8 @@ struct TakeEntry {
         Index at = k / width;
         if (halo_rows || columns.nodes.below > 0) {
             const auto length = static_cast<Index>(M.pattern.offsets[i + 1] - first);
-            const Index below = codes[0] < 0 ? find_column(codes, length, 0) : 0;
-            at += !halo_rows ? below : at < below ? 0 : find_column(codes, length, columns.nodes.count) - below;
+            const Index below = codes[0] < 0 ? lower_bound(codes, length, 0) : 0;
+            at += !halo_rows ? below : at < below ? 0 : lower_bound(codes, length, columns.nodes.count) - below;
         }
         ScalingView left = rows, right = columns;
         if constexpr (Scalar) {

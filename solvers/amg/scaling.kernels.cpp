@@ -71,7 +71,7 @@ struct FactorNode {
         double* node = nodes + i * width;
         const Offset first = A.pattern.offsets[i];
         const auto length = static_cast<Index>(A.pattern.offsets[i + 1] - first);
-        const Index at = find_column(A.pattern.indices + first, length, static_cast<Index>(i));
+        const Index at = lower_bound(A.pattern.indices + first, length, static_cast<Index>(i));
         const double* D = at < length && A.pattern.indices[first + at] == i ? A.values + (first + at) * n * n : nullptr;
         double trace = 0;
         for (int a = 0; a < n; ++a) {

@@ -118,18 +118,21 @@ struct InvertBlock {
     }
 };
 
-template <class T>
-struct MultiplyRow {
+// A GPU's thread takes a row. A CPU takes a block, which spares it a division.
+template <class T, bool WholeBlock>
+struct MultiplyRows {
     Blocks<T> inverses;
     const T* r;
     T* z;
 
-    HALOSOLVE_HD void operator()(Offset i) const {
-        const auto row = static_cast<Index>(i);
-        const Index block = inverses.of(row), begin = inverses.begin(block), end = inverses.begin(block + 1);
-        T sum{};
-        for (Index j = begin; j < end; ++j) sum += inverses.at(row, j - begin) * r[j];
-        z[row] = sum;
+    HALOSOLVE_HD void operator()(Offset task) const {
+        const auto i = static_cast<Index>(task);
+        const Index block = WholeBlock ? i : inverses.of(i), begin = inverses.begin(block), end = inverses.begin(block + 1);
+        for (Index row = WholeBlock ? begin : i; row < (WholeBlock ? end : i + 1); ++row) {
+            T sum{};
+            for (Index j = begin; j < end; ++j) sum += inverses.at(row, j - begin) * r[j];
+            z[row] = sum;
+        }
     }
 };
 
@@ -155,7 +158,9 @@ public:
     }
 
     void apply(const Vector<T>& r, Vector<T>& z) override {
-        for_each(values_.stream(), blocks_.rows, MultiplyRow<T>{blocks_, r.data(), z.data()});
+        const Stream& stream = values_.stream();
+        if (stream.on_gpu()) return for_each(stream, blocks_.rows, MultiplyRows<T, false>{blocks_, r.data(), z.data()});
+        for_each(stream, blocks_.count(), MultiplyRows<T, true>{blocks_, r.data(), z.data()});
     }
     bool capturable() const override { return true; }
 
@@ -175,6 +180,7 @@ template <class T>
 std::unique_ptr<Preconditioner<T>> make_block_jacobi(const PreconditionerSetup<T>& setup) {
     const int size = setup.options.block_size > 0 ? setup.options.block_size : find_block_size(setup.A);
     std::unique_ptr<Preconditioner<T>> jacobi = make_preconditioner("jacobi", setup);
+    if (size == 1) return jacobi;
     return setup.A.context().communicator().agree(
         [&] { return std::make_unique<BlockJacobi<T>>(setup, size, std::move(jacobi)); });
 }

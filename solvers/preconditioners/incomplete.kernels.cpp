@@ -19,20 +19,21 @@ HALOSOLVE_HD T phase(T a) {
     return a == T{} ? T{1} : a / magnitude(a);
 }
 
-// One row of a triangle.
-template <class T>
+// One row of a triangle, or part of one.
+template <class T, class Crew>
 struct Run {
     const Index* columns;
     T* values;
-    Offset length;
+    Index length;
 
     HALOSOLVE_HD static Run of(const CsrView<T>& A, Index row) {
         const Offset begin = A.offsets[row];
-        return {A.indices + begin, A.values + begin, A.offsets[row + 1] - begin};
+        return {A.indices + begin, A.values + begin, static_cast<Index>(A.offsets[row + 1] - begin)};
     }
-    HALOSOLVE_HD Run after(Offset k) const { return {columns + k + 1, values + k + 1, length - k - 1}; }
+    HALOSOLVE_HD Run before(Index k) const { return {columns, values, k}; }
+    HALOSOLVE_HD Run from(Index k) const { return {columns + k, values + k, length - k}; }
     HALOSOLVE_HD Max<Real<T>> largest() const {
-        return warp::sum(length, [&](Offset k) { return Max<Real<T>>{magnitude(values[k])}; });
+        return Crew::sum(length, [&](Offset k) { return Max<Real<T>>{magnitude(values[k])}; });
     }
 
     // Subtracts factor * other where both have an entry. It walks the shorter and searches the longer, so a dense row
@@ -40,8 +41,8 @@ struct Run {
     HALOSOLVE_HD void subtract(T factor, const Run& other) const {
         const bool walk_own = length < other.length;
         const Run walked = walk_own ? *this : other, searched = walk_own ? other : *this;
-        warp::sum(walked.length, [&](Offset k) {
-            const Offset found = lower_bound(searched.columns, searched.length, walked.columns[k]);
+        Crew::sum(walked.length, [&](Offset k) {
+            const Index found = lower_bound(searched.columns, searched.length, walked.columns[k]);
             if (found == searched.length || searched.columns[found] != walked.columns[k]) return;
             values[walk_own ? k : found] -= factor * other.values[walk_own ? found : k];
         });
@@ -57,32 +58,38 @@ struct EliminateRow {
     Real<T> shift;
     T* row_sizes;
 
-    HALOSOLVE_HD void operator()(Index i) const {
-        const Run<T> lower = Run<T>::of(M.lower, i), upper = Run<T>::of(M.upper, i), diagonal{&i, M.diagonal + i, 1};
+    HALOSOLVE_HD bool is_short(Index i) const {
+        return M.lower.offsets[i + 1] - M.lower.offsets[i] + M.upper.offsets[i + 1] - M.upper.offsets[i] <= 48;
+    }
+
+    template <class Crew>
+    HALOSOLVE_HD void operator()(Index i, Crew /*crew*/) const {
+        using Row = Run<T, Crew>;
+        const Row lower = Row::of(M.lower, i), upper = Row::of(M.upper, i);
         const T given = hermitian ? T{real_part(M.diagonal[i])} : M.diagonal[i];
         const Real<T> own = magnitude(given), largest = (lower.largest() + upper.largest() + Max<Real<T>>{own}).value;
         const Real<T> size = largest == 0 ? 1 : largest;
-        warp::once([&] {
-            M.diagonal[i] = given + shift * (definite ? own : size) * phase(given);
-            row_sizes[i] = size;
-        });
+        T pivot = given + shift * (definite ? own : size) * phase(given);
 
-        for (Offset k = 0; k < lower.length; ++k) {
+        for (Index k = 0; k < lower.length; ++k) {
             const Index above = lower.columns[k];
             const T factor = lower.values[k] * M.diagonal[above];
-            const Run<T> other = Run<T>::of(M.upper, above);
-            lower.after(k).subtract(factor, other);
-            diagonal.subtract(factor, other);
-            upper.subtract(factor, other);
-            warp::once([] {});  // the next factor may have changed
+            const Row other = Row::of(M.upper, above);
+            const Index left = lower_bound(other.columns, other.length, i);
+            const bool meets = left < other.length && other.columns[left] == i;
+            lower.from(k + 1).subtract(factor, other.before(left));
+            if (meets) pivot -= factor * other.values[left];
+            upper.subtract(factor, other.from(meets ? left + 1 : left));
+            Crew::once([] {});  // the next factor may have changed
         }
 
-        warp::once([&] {
-            T pivot = hermitian ? T{real_part(M.diagonal[i])} : M.diagonal[i];
-            const Real<T> scale = own > 0 ? own : size;
-            if (magnitude(pivot) <= negligible<T> * scale) pivot = (definite ? own : size) * phase(given);
-            const bool wrong_sign = definite && (real_part(pivot) < 0) != (real_part(given) < 0);
+        if (hermitian) pivot = T{real_part(pivot)};
+        const Real<T> scale = own > 0 ? own : size;
+        if (magnitude(pivot) <= negligible<T> * scale) pivot = (definite ? own : size) * phase(given);
+        const bool wrong_sign = definite && (real_part(pivot) < 0) != (real_part(given) < 0);
+        Crew::once([&] {
             M.diagonal[i] = wrong_sign || !is_finite(pivot) ? T{} : T{1} / pivot;
+            row_sizes[i] = size;
         });
     }
 };
@@ -200,7 +207,7 @@ private:
     First factorize(const Triangles<T>& M, bool definite, double shift) {
         constexpr Real<T> epsilon = std::numeric_limits<Real<T>>::epsilon();
         T* probe = this->work().data();
-        for_each_warp(this->schedule(), EliminateRow<T>{M, hermitian(), definite, static_cast<Real<T>>(shift), probe});
+        for_each_row(this->schedule(), EliminateRow<T>{M, hermitian(), definite, static_cast<Real<T>>(shift), probe});
         this->mirror();  // U is Lᴴ to rounding already
         if (!definite) this->solve(nullptr, nullptr);
         return for_each(this->context().stream(), this->size(),

@@ -20,6 +20,11 @@ struct Invert {
 };
 
 template <class T>
+struct CountZeros {
+    HALOSOLVE_HD Offset operator()(T d) const { return magnitude(d) == 0 ? 1 : 0; }
+};
+
+template <class T>
 struct Multiply {
     HALOSOLVE_HD void operator()(T inverse, T r, T& z) const { z = inverse * r; }
 };
@@ -34,10 +39,9 @@ public:
         if (l1_) {
             fill(inverse_, T{1});
             multiply_magnitudes(A_, inverse_, sizes_);
-        } else {
-            row_maxima(A_, sizes_);
         }
         get_diagonal(A_, inverse_);
+        if (!l1_ && elementwise(CountZeros<T>{}, in(inverse_.local())) > 0) row_maxima(A_, sizes_);
         elementwise(Invert<T>{definite_, l1_}, in(sizes_), inout(inverse_));
     }
 

@@ -10,7 +10,7 @@ namespace {
 // Diagonals that begin and end inside slices, two of them with holes. The values are small integers, so sums are exact.
 template <class T>
 struct Band {
-    static constexpr Index rows = 400'003;
+    static constexpr Index rows = 40'003;
     std::vector<Offset> offsets{0};
     std::vector<Index> columns;
     std::vector<T> values;
@@ -29,7 +29,13 @@ struct Band {
     }
 
     LocalMatrix<T> packed() const {
-        return pack(Csr<T>(rows, {stream(), offsets}, {stream(), columns}, {stream(), values}));
+        const Buffer<Offset> starts(stream(), offsets);
+        const Buffer<Index> indices(stream(), columns);
+        const auto pattern = std::make_shared<SparsePattern>(stream(), RowRanges{rows, rows, starts.data(), indices.data()}, Format::sliced);
+        pattern->sliced.may_mirror = true;
+        LocalMatrix<T> A(pattern);
+        update(A);
+        return A;
     }
 
     void update(LocalMatrix<T>& A) const {
@@ -69,7 +75,7 @@ TYPED_TEST(Mirrors, FollowTheValuesSliceBySlice) {
     // One entry in each of 13 slices, each time on another diagonal; a complex one changes in its second half.
     T change{1};
     if constexpr (is_complex<T>) change = T{0, 1};
-    for (Index k = 0; k < 13; ++k) band.values[band.offsets[20'002 + 21'003 * k] + k] += change;
+    for (Index k = 0; k < 13; ++k) band.values[band.offsets[6'001 + 2'004 * k] + k] += change;
     band.update(A);
     EXPECT_EQ(unmirrored_slices(A), at_first + 12);  // the main diagonal has no mirror
     EXPECT_TRUE(band.multiplies_like(A));
