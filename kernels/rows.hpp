@@ -1,76 +1,16 @@
 // The launchers over a sparse matrix: sum something along each row, then hand the sum to an epilogue.
 #pragma once
 
-#include <halosolve/kernels/for_each.hpp>
+#include <halosolve/kernels/long_rows.hpp>
 #include <halosolve/kernels/slice_product.hpp>
 #include <halosolve/storage/sparse_view.hpp>
 
 #ifdef __CUDACC__
+#include <halosolve/kernels/short_rows_gpu.cuh>
 #include <halosolve/kernels/slice_product_gpu.cuh>
 #endif
 
 namespace halosolve::inline HALOSOLVE_LAUNCHERS {
-
-template <class Term, class T>
-using RowSumOf = SumOf<Term, Index, Index, Index, T&>;
-
-// The sums of the long rows, which are worked out before the main loop.
-template <class RowSum>
-struct LongSums {
-    SubsetView members;
-    const RowSum* sums;
-
-    HALOSOLVE_HD RowSum complete(Index row, RowSum sum) const {
-        if constexpr (is_nothing<RowSum>)
-            return sum;
-        else
-            return members.contains(row) ? sums[members.position(row)] : sum;
-    }
-};
-
-template <class T, class Term>
-struct SumPiece {
-    LongRowsView<T> A;
-    Term term;
-
-    HALOSOLVE_HD void operator()(Offset piece) const {
-        constexpr Offset length = LongRowsView<T>::piece_length;
-        const Offset i = A.row_of_piece[piece];
-        const Offset skipped = (piece - A.first_piece[i]) * length, first = A.entries.offsets[i] + skipped;
-        const Index row = A.rows[i];
-        const auto sum = warp::sum(lesser(length, A.entries.offsets[i + 1] - first), [&](Offset k) {
-            return call(term, row, static_cast<Index>(skipped + k), A.entries.indices[first + k],
-                        A.entries.values[first + k]);
-        });
-        warp::once([&] { static_cast<RowSumOf<Term, T>*>(A.sums)[A.count + piece] = sum; });
-    }
-};
-
-template <class RowSum>
-struct JoinPieces {
-    const Offset* first_piece;
-    const RowSum* pieces;
-    RowSum* rows;
-
-    HALOSOLVE_HD void operator()(Offset i) const {
-        const Offset first = first_piece[i];
-        const RowSum sum = warp::sum(first_piece[i + 1] - first, [&](Offset k) { return pieces[first + k]; });
-        warp::once([&] { rows[i] = sum; });
-    }
-};
-
-template <class T, class Term>
-LongSums<RowSumOf<Term, T>> sum_long_rows(const SparseView<T>& A, const Term& term) {
-    using RowSum = RowSumOf<Term, T>;
-    static_assert(sizeof(RowSum) <= LongRowsView<T>::max_sum_bytes);
-    const LongRowsView<T>& rows = A.long_rows;
-    auto* sums = static_cast<RowSum*>(rows.sums);
-    for_each_warp(A.stream, rows.pieces, SumPiece<T, Term>{rows, term});
-    if constexpr (!is_nothing<RowSum>) {
-        for_each_warp(A.stream, rows.count, JoinPieces<RowSum>{rows.first_piece, sums + rows.count, sums});
-    }
-    return {rows.members, sums};
-}
 
 // A thread for each row of any layout, except that on a GPU `lanes` threads share a row of CSR.
 template <class T, template <class> class Layout, class Term, class F>
@@ -186,69 +126,6 @@ struct SliceLoop {
 #endif
 };
 
-#ifdef __CUDACC__
-// The product with many short rows of CSR, however uneven. A warp multiplies the entries of 32 rows in the order that
-// they lie, and each lane then adds up its own row's.
-template <class V, class T, class F>
-struct ShortRowsLoop {
-    using Sum = SumOf<F, Index, T>;
-    static constexpr int each = sizeof(T) <= 8 ? 4 : 2, batch = each * warp_size;
-    F f;
-    CsrView<V> A;
-    const T* x;
-    LongSums<T> long_sums;
-    Offset rows;
-
-    __device__ __forceinline__ T row_sum(Offset row) const {
-        __shared__ alignas(T) unsigned char storage[max_block * each * sizeof(T)];
-        T* products = reinterpret_cast<T*>(storage) + threadIdx.x / warp_size * batch;
-        const Offset begin = A.offsets[lesser(row, rows)], end = A.offsets[lesser(row + 1, rows)];
-        const Offset last = __shfl_sync(all_lanes, end, warp_size - 1);
-        T sum{};
-        for (Offset first = __shfl_sync(all_lanes, begin, 0); first < last; first += batch) {
-            V value[each]{};
-            Index column[each]{};
-            const int left = static_cast<int>(lesser<Offset>(last - first, batch)) - lane_in_warp();
-#pragma unroll
-            for (int k = 0; k < each; ++k) {
-                if (k * warp_size >= left) continue;
-                column[k] = load<true>(A.indices + first + k * warp_size + lane_in_warp());
-                value[k] = load<true>(A.values + first + k * warp_size + lane_in_warp());
-            }
-#pragma unroll
-            for (int k = 0; k < each; ++k)
-                products[k * warp_size + lane_in_warp()] =
-                    static_cast<T>(value[k]) * (k * warp_size < left ? x[column[k]] : T{});
-            __syncwarp();
-            const auto place = [&](Offset e) {
-                return static_cast<int>(greater<Offset>(0, lesser<Offset>(e - first, batch)));
-            };
-            for (int k = place(begin); k < place(end); ++k) sum += products[k];
-            __syncwarp();
-        }
-        return sum;
-    }
-
-    __device__ __forceinline__ Sum on_gpu() {
-        Sum total{};
-        for (Offset row = thread_in_grid(); row < round_up(rows, warp_size); row += threads_in_grid()) {
-            const T sum = row_sum(row);
-            const auto i = static_cast<Index>(row);
-            if (row < rows) total = total + call(f, i, long_sums.complete(i, sum));
-        }
-        return total;
-    }
-};
-#endif
-
-template <class V, class T>
-struct Times {
-    const T* x;
-    HALOSOLVE_HD T operator()(Index /*row*/, Index /*k*/, Index column, const V& value) const {
-        return static_cast<T>(value) * x[column];
-    }
-};
-
 template <class T>
 Shape row_shape(const SparseView<T>& A, Offset threads) {
     return {ceil_div(A.rows, warp_size), A.entries + A.rows, threads,
@@ -279,8 +156,7 @@ void queue_product(const SparseView<V>& A, const T* x, const F& f, Sum* mailbox)
 #ifdef __CUDACC__
     if (A.format == Format::csr && A.stream.on_gpu() && A.rows >= 65536 &&
         A.entries - A.long_entries <= Offset{16} * A.rows) {
-        return launch_on_gpu(A.stream, A.rows, row_shape(A, A.rows).profile,
-                             ShortRowsLoop<V, T, F>{f, A.csr, x, sum_long_rows(A, term), A.rows}, mailbox);
+        return queue_short_rows(A, x, f, mailbox);
     }
 #endif
     if (A.format == Format::csr) return queue_layout<CsrView>(A, A.csr, term, f, mailbox);

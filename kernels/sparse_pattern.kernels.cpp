@@ -49,7 +49,7 @@ Index long_row_limit(const RowCensus& census, Format wanted) {
 Format choose_format(Index rows, const RowCensus& census) {
     // A thread for each row needs tens of thousands of them to fill a GPU, which matters once rows are long.
     const bool few_long_rows = rows < 32768 && census.entries > Offset{32} * rows;
-    const bool lanes_idle = 4 * (census.entries + rows) < census.lane_steps;
+    const bool lanes_idle = 3 * (census.entries + rows) < census.lane_steps;
     return few_long_rows || lanes_idle ? Format::csr : Format::sliced;
 }
 
@@ -149,15 +149,19 @@ const char* to_string(Format format) {
 
 SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
     : stream(std::move(owner)), format(wanted), rows(ranges.rows), columns(ranges.columns) {
-    RowCensus census = take_census(stream, ranges);
-    entries = census.entries;
-    ranges.longest = long_row_limit(census, wanted);
-    if (census.longest > ranges.longest) {
-        long_rows = pack_long_rows(stream, ranges);
-        census = take_census(stream, ranges);
+    const RowCensus whole = take_census(stream, ranges);
+    entries = whole.entries;
+    const auto without_long_rows = [&] {
+        ranges.longest = long_row_limit(whole, format);
+        return whole.longest > ranges.longest ? take_census(stream, ranges) : whole;
+    };
+    RowCensus census = without_long_rows();
+    if (format == Format::automatic) {
+        format = choose_format(rows, census);
+        if (format == Format::csr) census = without_long_rows();
     }
+    if (whole.longest > ranges.longest) long_rows = pack_long_rows(stream, ranges);
 
-    if (format == Format::automatic) format = choose_format(rows, census);
     if (format == Format::csr) {
         csr = pack_csr(stream, ranges, census.entries);
         main_values = census.entries;

@@ -83,9 +83,13 @@ Peer make_peer(const Input<double>& input, bool hermitian, const Vector<double>&
     add_matrix(peer, input, system);
     add_methods(peer, context, system);
     add_preconditioners(peer, context, system, hermitian);
+    // Multigrid is tried only where ILU is slow to converge, since on power-law rows GAMG takes many minutes.
     peer["default solve"] = [=] {
-        return 1e3 * std::min(solve_with_petsc(context, *system, hermitian, boomer).ms,
-                              solve_with_petsc(context, *system, hermitian, gamg).ms);
+        const auto with = [&](const char* options) { return solve_with_petsc(context, *system, hermitian, options); };
+        const PeerRun ilu = with("-pc_type bjacobi");
+        return 1e3 * (ilu.iterations < 30 && std::isfinite(ilu.ms)
+                          ? ilu.ms
+                          : std::min({ilu.ms, with(boomer).ms, with(gamg).ms}));
     };
     return peer;
 }
