@@ -108,6 +108,8 @@ struct Assembly {
     std::shared_ptr<const HaloPlan> plan;
 };
 
+// The owners of ascending positions, and how many each has.
+std::vector<Neighbor> owners_of(const Partition& partition, const std::vector<GlobalIndex>& positions);
 // The plan that brings in these ascending entries of a vector. Collective.
 std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const ConstView<GlobalIndex>& halo_columns);
 

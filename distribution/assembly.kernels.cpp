@@ -67,16 +67,27 @@ CsrPattern extract_halo(Assembly& assembly, const ColumnCodes& columns, Index ow
 
 }  // namespace
 
+std::vector<Neighbor> owners_of(const Partition& partition, const std::vector<GlobalIndex>& positions) {
+    std::vector<Neighbor> owners;
+    for (auto begin = positions.begin(); begin != positions.end();) {
+        const int rank = partition.owner(*begin);
+        const auto end = std::lower_bound(begin, positions.end(), partition.first(rank + 1));
+        owners.push_back({rank, end - begin});
+        begin = end;
+    }
+    return owners;
+}
+
 std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const ConstView<GlobalIndex>& halo_columns) {
     const Context& context = columns.context();
     std::vector<Neighbor> owners;
     std::vector<Index> offsets;
     context.communicator().agree([&] {
-        for (const GlobalIndex column : halo_columns.to_host()) {
-            if (owners.empty() || column >= columns.first(owners.back().rank + 1))
-                owners.push_back({columns.owner(column), 0});
-            ++owners.back().count;
-            offsets.push_back(static_cast<Index>(column - columns.first(owners.back().rank)));
+        const std::vector<GlobalIndex> wanted = halo_columns.to_host();
+        owners = owners_of(columns, wanted);
+        for (const Neighbor& owner : owners) {
+            const GlobalIndex first = columns.first(owner.rank);
+            for (Offset k = 0; k < owner.count; ++k) offsets.push_back(static_cast<Index>(wanted[offsets.size()] - first));
         }
     });
     return std::make_shared<HaloPlan>(context.communicator(), context.stream(), std::move(owners), offsets);

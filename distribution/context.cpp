@@ -81,8 +81,10 @@ void Context::set_up(DeviceChoice choice, std::optional<CudaStream> stream, cons
         default_profiles(node.rank() == 0);  // one warning for each node, if its tuned file is of no use
         alone_ = std::make_shared<std::optional<Context>>();
         stream_ = host_ = Stream(Device::cpu(threads));
-        if (choice == DeviceChoice::gpu || (choice != DeviceChoice::cpu && gpu_count() > 0))
-            stream_ = Stream(stream ? Device::current_gpu() : Device::gpu(ordinal), stream);
+        if (choice == DeviceChoice::cpu || (choice != DeviceChoice::gpu && gpu_count() == 0)) return;
+        Device gpu = stream ? Device::current_gpu() : Device::gpu(ordinal);
+        gpu.host_threads = threads;
+        stream_ = Stream(gpu, stream);
     });
     gpus_ = communicator_.sum(stream_.on_gpu() ? 1 : 0);
     if (any_on_gpu() && !all_on_gpus() && communicator_.sum(choice == DeviceChoice::automatic ? 1 : 0) > 0) {

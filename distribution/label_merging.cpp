@@ -97,17 +97,6 @@ void make_distinct(Labels& labels) {
     sort_and_drop_repeats(labels);
 }
 
-std::vector<Neighbor> owners_of(const Partition& partition, const Labels& labels) {
-    std::vector<Neighbor> owners;
-    for (auto begin = labels.begin(); begin != labels.end();) {
-        const int rank = partition.owner(*begin);
-        const auto end = std::lower_bound(begin, labels.end(), partition.first(rank + 1));
-        owners.push_back({rank, end - begin});
-        begin = end;
-    }
-    return owners;
-}
-
 Labels ask_owners(const Partition& partition, const Labels& labels, const std::function<void(Labels&)>& answer) {
     const Communicator& communicator = partition.context().communicator();
     const Route route(communicator, owners_of(partition, labels));

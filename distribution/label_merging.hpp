@@ -6,8 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <halosolve/distribution/partition.hpp>
-#include <halosolve/halo/route.hpp>
+#include <halosolve/distribution/assembly.hpp>
 
 namespace halosolve {
 
@@ -23,8 +22,6 @@ std::vector<LabelPair> merge_labels(const Partition& partition, std::vector<Labe
 
 // Sorts the labels, and removes repeats and `ground`.
 void make_distinct(Labels& labels);
-// The owners of ascending labels, and how many each has.
-std::vector<Neighbor> owners_of(const Partition& partition, const Labels& labels);
 // Takes ascending labels to their owners, where answer() overwrites each, and returns the answers. Collective.
 Labels ask_owners(const Partition& partition, const Labels& labels, const std::function<void(Labels&)>& answer);
 

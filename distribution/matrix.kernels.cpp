@@ -262,7 +262,7 @@ template <class T> std::shared_ptr<TransposedParts<T>>& Matrix<T>::transposed_pa
 
 template <class T>
 DeviceRows<T> Matrix<T>::unpack(Columns numbering) const {
-    const Offset entries = local().entries() + halo().entries();
+    const Offset entries = owned_nonzeros();
     DeviceRows<T> mine{parts_->assembly.offsets, {context().stream(), entries}, {context().stream(), entries}};
     parts_->unpack(numbering, mine.columns.data(), nullptr, mine.values.data());
     return mine;

@@ -1,9 +1,8 @@
 // Nodes are grouped twice by their nearest seed: into small cells, which share cache lines, and those into large ones,
 // which share pages of the sliced format. Unlike Cuthill and McKee's order, that takes few steps one after another.
-#include <atomic>
-
 #include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/reordering.hpp>
+#include <halosolve/kernels/atomics.hpp>
 #include <halosolve/kernels/for_each.hpp>
 #include <halosolve/storage/scalar.hpp>
 
@@ -30,25 +29,8 @@ struct NodeGraph {
 };
 
 // The distance from the seed in the upper half, and the seed in the lower. The least wins, whichever thread is first.
-using Claim = unsigned long long;
+using Claim = AtomicWord;
 constexpr Claim unclaimed = ~Claim{0}, one_step = Claim{1} << 32;
-
-HALOSOLVE_HD Claim read_claim(Claim& place) {
-#ifdef __CUDA_ARCH__
-    return *static_cast<volatile Claim*>(&place);
-#else
-    return std::atomic_ref(place).load(std::memory_order_relaxed);
-#endif
-}
-
-HALOSOLVE_HD void lodge(Claim& place, Claim claim) {
-#ifdef __CUDA_ARCH__
-    if (claim < read_claim(place)) atomicMin(&place, claim);
-#else
-    for (Claim old = read_claim(place); claim < old && !std::atomic_ref(place).compare_exchange_weak(old, claim);) {
-    }
-#endif
-}
 
 struct Sow {
     unsigned cell;
@@ -65,9 +47,9 @@ struct Grow {
     Claim* claims;
 
     HALOSOLVE_HD Offset operator()(Offset node) const {
-        const Claim claim = read_claim(claims[node]);
+        const Claim claim = atomic_read(claims[node]);
         if (claim / one_step != distance) return 0;
-        graph.for_neighbors(node, [&](Index other) { lodge(claims[other], claim + one_step); });
+        graph.for_neighbors(node, [&](Index other) { atomic_lower(claims[other], claim + one_step); });
         return 1;
     }
 };
@@ -144,13 +126,9 @@ Buffer<GlobalIndex> order_rows(const Partition& rows, const NodeGraph& graph, bo
 
 }  // namespace
 
-// A slice has a word for each entry only if its columns span more pages than it can name.
 template <class T>
 bool is_scattered(const Matrix<T>& A) {
-    const SparsePattern& local = *A.local().pattern();
-    const bool here =
-        local.format == Format::sliced && local.columns > 65536 && 10 * local.sliced.words.size() > 9 * local.entries;
-    return A.context().communicator().sum(here ? 1 : 0) > 0;
+    return A.context().communicator().sum(A.local().pattern()->scattered ? 1 : 0) > 0;
 }
 
 template <class T>

@@ -2,9 +2,7 @@
 // lowest member whatever the order of the merges.
 #pragma once
 
-#include <atomic>
-
-#include <halosolve/kernels/functor.hpp>
+#include <halosolve/kernels/atomics.hpp>
 
 namespace halosolve::inline HALOSOLVE_LAUNCHERS {
 
@@ -33,31 +31,11 @@ public:
     }
 
 private:
-    HALOSOLVE_HD Index parent(Index node) const {
-#ifdef __CUDA_ARCH__
-        return *static_cast<volatile Index*>(parents_ + node);
-#else
-        return std::atomic_ref(parents_[node]).load(std::memory_order_relaxed);
-#endif
-    }
-
+    HALOSOLVE_HD Index parent(Index node) const { return atomic_read(parents_[node]); }
     // For a node that is no root, and so never will be one: any ancestor will do, whichever thread writes last.
-    HALOSOLVE_HD void set_parent(Index node, Index ancestor) const {
-#ifdef __CUDA_ARCH__
-        *static_cast<volatile Index*>(parents_ + node) = ancestor;
-#else
-        std::atomic_ref(parents_[node]).store(ancestor, std::memory_order_relaxed);
-#endif
-    }
-
+    HALOSOLVE_HD void set_parent(Index node, Index ancestor) const { atomic_write(parents_[node], ancestor); }
     // Fails if another thread has linked it first.
-    HALOSOLVE_HD bool link_root(Index node, Index lower) const {
-#ifdef __CUDA_ARCH__
-        return atomicCAS(parents_ + node, node, lower) == node;
-#else
-        return std::atomic_ref(parents_[node]).compare_exchange_strong(node, lower, std::memory_order_relaxed);
-#endif
-    }
+    HALOSOLVE_HD bool link_root(Index node, Index lower) const { return compare_and_swap(parents_[node], node, lower) == node; }
 
     Index* parents_;
 };

@@ -1,4 +1,5 @@
 // Kahn's topological sort, a level at a time. The order within the queue varies; the levels and colours do not.
+#include <halosolve/kernels/atomics.hpp>
 #include <halosolve/kernels/for_each.hpp>
 #include <halosolve/kernels/level_schedule.hpp>
 
@@ -6,15 +7,6 @@ namespace halosolve {
 namespace {
 
 constexpr Index longest_coloring_chain = 8192;
-
-// Returns what the counter was.
-HALOSOLVE_HD Index atomic_add(Index& counter, Index amount) {
-#ifdef __CUDA_ARCH__
-    return atomicAdd(&counter, amount);
-#else
-    return std::atomic_ref(counter).fetch_add(amount, std::memory_order_relaxed);
-#endif
-}
 
 struct Neighbors {
     CsrView<char> out, in;

@@ -9,6 +9,7 @@ LocalMatrix<T>::LocalMatrix(std::shared_ptr<const SparsePattern> pattern)
       values_(pattern_->stream, pattern_->main_values + pattern_->long_rows.indices.size()),
       long_sums_(pattern_->stream,
                  (pattern_->long_rows.rows.size + pattern_->long_rows.pieces) * LongRowsView<T>::max_sum_bytes),
+      arrivals_(Buffer<unsigned>::zeros(pattern_->stream, pattern_->long_rows.rows.size)),
       sharing_(pattern_->stream, pattern_->sliced) {
     const SparsePattern& p = *pattern_;
     const LongPattern& tail = p.long_rows;
@@ -30,7 +31,8 @@ LocalMatrix<T>::LocalMatrix(std::shared_ptr<const SparsePattern> pattern)
                            .first_piece = tail.first_piece.data(),
                            .row_of_piece = tail.row_of_piece.data(),
                            .entries = {tail.offsets.data(), tail.indices.data(), values + p.main_values},
-                           .sums = long_sums_.data()},
+                           .sums = long_sums_.data(),
+.arrivals = arrivals_.data()},
              .long_entries = tail.indices.size()};
 }
 

@@ -23,7 +23,7 @@ public:
     Offset entries() const { return pattern_->entries; }
     Format format() const { return pattern_->format; }
     Offset bytes() const {
-        return pattern_->bytes() + values_.bytes() + long_sums_.bytes() + sharing_.bytes() + mirroring_.bytes();
+        return pattern_->bytes() + values_.bytes() + long_sums_.bytes() + arrivals_.bytes() + sharing_.bytes() + mirroring_.bytes();
     }
 
     const std::shared_ptr<const SparsePattern>& pattern() const { return pattern_; }
@@ -36,6 +36,7 @@ private:
     std::shared_ptr<const SparsePattern> pattern_;
     Buffer<T> values_;
     Buffer<char> long_sums_;
+    Buffer<unsigned> arrivals_;
     ValueSharing sharing_;
     Mirroring mirroring_;
     SparseView<T> view_;

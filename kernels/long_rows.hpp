@@ -55,12 +55,9 @@ struct JoinPieces {
     const RowSum* pieces;
     RowSum* rows;
 
-    HALOSOLVE_HD RowSum joined(Offset i) const {
-        const Offset first = first_piece[i];
-        return warp::sum(first_piece[i + 1] - first, [&](Offset k) { return pieces[first + k]; });
-    }
     HALOSOLVE_HD void operator()(Offset i) const {
-        const RowSum sum = joined(i);
+        const Offset first = first_piece[i];
+        const RowSum sum = warp::sum(first_piece[i + 1] - first, [&](Offset k) { return pieces[first + k]; });
         warp::once([&] { rows[i] = sum; });
     }
 };

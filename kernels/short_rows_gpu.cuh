@@ -7,7 +7,7 @@
 namespace halosolve::inline HALOSOLVE_LAUNCHERS {
 
 // A warp multiplies the entries of 32 rows in the order that they lie, and each lane then adds up its own row's. The
-// first `pieces` warps take those of the long rows, which are then left to LongRowsLoop.
+// first `pieces` warps take those of the long rows.
 template <class V, class T, class F>
 struct ShortRowsLoop {
     using Sum = SumOf<F, Index, T>;
@@ -23,7 +23,7 @@ struct ShortRowsLoop {
     __device__ __forceinline__ T row_sum(Offset row) const {
         __shared__ alignas(T) unsigned char storage[max_block * each * sizeof(T)];
         T* products = reinterpret_cast<T*>(storage) + threadIdx.x / warp_size * batch;
-        const Offset begin = A.offsets[lesser(row, rows)], end = A.offsets[lesser(row + 1, rows)];
+        const Offset begin = load<true>(A.offsets + lesser(row, rows)), end = load<true>(A.offsets + lesser(row + 1, rows));
         const Offset last = __shfl_sync(all_lanes, end, warp_size - 1);
         T sum{};
         for (Offset first = __shfl_sync(all_lanes, begin, 0); first < last; first += batch) {
@@ -50,12 +50,37 @@ struct ShortRowsLoop {
         return sum;
     }
 
+    // The warp that sums a row's last piece adds them all, in their order, and finishes the row.
+    __device__ __forceinline__ void sum_piece(Offset piece) {
+        constexpr Offset length = LongRowsView<V>::piece_length;
+        const CsrView<V>& M = long_rows.entries;
+        const Offset i = long_rows.row_of_piece[piece], first_piece = long_rows.first_piece[i];
+        const Offset first = M.offsets[i] + (piece - first_piece) * length;
+        const auto count = static_cast<unsigned>(long_rows.first_piece[i + 1] - first_piece);
+        T sum = warp::sum(lesser(length, M.offsets[i + 1] - first), [&](Offset k) {
+            return static_cast<T>(load<true>(M.values + first + k)) * x[load<true>(M.indices + first + k)];
+        });
+        if (count > 1) {
+            T* sums = static_cast<T*>(long_rows.sums) + long_rows.count;
+            bool last = false;
+            if (lane_in_warp() == 0) {
+                sums[piece] = sum;
+                __threadfence();
+                last = atomicInc(long_rows.arrivals + i, count - 1) == count - 1;  // wraps to 0
+            }
+            if (!__any_sync(all_lanes, last)) return;
+            __threadfence();
+            sum = warp::sum(count, [&](Offset k) { return sums[first_piece + k]; });
+        }
+        if (lane_in_warp() == 0) f(long_rows.rows[i], sum);
+    }
+
     __device__ __forceinline__ Sum on_gpu() {
         Sum total{};
         const Offset before = is_nothing<Sum> ? pieces * warp_size : 0;
         for (Offset row = thread_in_grid() - before; row < round_up(rows, warp_size); row += threads_in_grid()) {
             if (is_nothing<Sum> && row < 0) {
-                SumPiece<V, Times<V, T>>{long_rows, {x}}((row + before) / warp_size);
+                sum_piece((row + before) / warp_size);
                 continue;
             }
             const T sum = row_sum(row);
@@ -67,24 +92,8 @@ struct ShortRowsLoop {
     }
 };
 
-template <class V, class T, class F>
-struct LongRowsLoop {
-    using Sum = Nothing;
-    F f;
-    LongRowsView<V> A;
-
-    __device__ __forceinline__ Nothing on_gpu() {
-        const JoinPieces<T> pieces{A.first_piece, static_cast<const T*>(A.sums) + A.count, nullptr};
-        for (Offset i = thread_in_grid() / warp_size; i < A.count; i += threads_in_grid() / warp_size) {
-            const T sum = pieces.joined(i);
-            if (lane_in_warp() == 0) f(A.rows[i], sum);
-        }
-        return {};
-    }
-};
-
-// Blocks differ in their work, so there are as many as the rows need and the device hands them out. An epilogue that
-// returns a sum must have all its rows in one launch, so there the long rows go first.
+// Blocks differ in their work, so there are as many as the rows need and the device hands them out. Where the epilogue
+// returns a sum, each row must have a fixed place in it, so the long rows are summed before.
 template <class V, class T, class F, class Sum>
 void queue_short_rows(const SparseView<V>& A, const T* x, const F& f, Sum* mailbox) {
     const LongRowsView<V>& tail = A.long_rows;
@@ -92,9 +101,6 @@ void queue_short_rows(const SparseView<V>& A, const T* x, const F& f, Sum* mailb
     const LongSums<T> sums = is_nothing<Sum> ? LongSums<T>{tail.members, nullptr} : sum_long_rows(A, Times<V, T>{x});
     launch_on_gpu(A.stream, pieces * warp_size + A.rows, {.waves = is_nothing<Sum> ? 0 : 4},
                   ShortRowsLoop<V, T, F>{f, A.csr, x, sums, A.rows, tail, pieces}, mailbox);
-    if constexpr (is_nothing<Sum>) {
-        if (pieces > 0) launch_on_gpu(A.stream, Offset{tail.count} * warp_size, {}, LongRowsLoop<V, T, F>{f, tail}, mailbox);
-    }
 }
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

@@ -91,6 +91,9 @@ struct SliceWalk {
 
     __device__ __forceinline__ T run(int slots) {
         constexpr int most = sizeof(T) <= 8 ? 2 * slot_group : slot_group;  // what fits in registers
+        if constexpr (sizeof(T) == 4 && (Kind == SliceKind::paged || Kind == SliceKind::plain)) {
+            for (; slots >= 3 * slot_group; slots -= 3 * slot_group) advance<3 * slot_group>();
+        }
         for (; slots >= most; slots -= most) advance<most>();
         if (most > slot_group && slots > 0) advance<slot_group>();
         return sum;

@@ -59,7 +59,7 @@ struct LongPattern {
 };
 
 struct SparsePattern {
-    // Format::automatic takes the sliced layout, unless rows are few and long or most lanes would idle; then CSR.
+    // Format::automatic takes the sliced layout, or CSR where docs/architecture.md says.
     SparsePattern(Stream stream, RowRanges ranges, Format wanted);
 
     Offset bytes() const;
@@ -73,6 +73,7 @@ struct SparsePattern {
     EllPattern ell;
     SlicedPattern sliced;
     LongPattern long_rows;
+    bool scattered = false;  // neighbouring rows have columns far apart
 };
 
 }  // namespace halosolve

@@ -162,24 +162,33 @@ SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
     }
     if (whole.longest > ranges.longest) long_rows = pack_long_rows(stream, ranges);
 
+    if (format == Format::sliced) {
+        sliced = pack_slices(stream, ranges, main_values);
+        // A slice has a word for each entry only if its columns span more pages than it can name.
+        scattered = columns > 65536 && 10 * sliced.words.size() > 9 * entries;
+        // A smaller matrix stays in cache between products, and on a CPU the second read costs more than it saves.
+        const bool square_on_gpu = stream.on_gpu() && rows == columns;
+        sliced.may_mirror = square_on_gpu && main_values >= Offset{1} << 22;
+        // Gathering x then takes the time, and goes faster with no idle lanes.
+        if (scattered && square_on_gpu && wanted == Format::automatic && has_short_rows(rows, main_values)) {
+            format = Format::csr;
+            sliced = {};
+        }
+    }
     if (format == Format::csr) {
         csr = pack_csr(stream, ranges, census.entries);
         main_values = census.entries;
     } else if (format == Format::ell) {
         ell = pack_ell(stream, ranges, census.longest);
         main_values = ell.indices.size();
-    } else {
-        sliced = pack_slices(stream, ranges, main_values);
-        // A smaller matrix stays in cache between products, and on a CPU the second read costs more than it saves.
-        sliced.may_mirror = stream.on_gpu() && rows == columns && main_values >= Offset{1} << 22;
     }
 }
 
 Offset SparsePattern::bytes() const {
     return csr.offsets.bytes() + csr.indices.bytes() + ell.lengths.bytes() + ell.indices.bytes() +
-           sliced.slices.bytes() + sliced.words.bytes() +
-           long_rows.rows.bytes() + long_rows.rows.list.bytes() + long_rows.offsets.bytes() +
-           long_rows.first_piece.bytes() + long_rows.row_of_piece.bytes() + long_rows.indices.bytes();
+           sliced.slices.bytes() + sliced.words.bytes() + long_rows.rows.bytes() + long_rows.rows.list.bytes() +
+           long_rows.offsets.bytes() + long_rows.first_piece.bytes() + long_rows.row_of_piece.bytes() +
+           long_rows.indices.bytes();
 }
 
 }  // namespace halosolve

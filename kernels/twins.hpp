@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include <halosolve/kernels/atomics.hpp>
 #include <halosolve/kernels/for_each.hpp>
 #include <halosolve/storage/buffer.hpp>
 

@@ -3,7 +3,6 @@
 // their lambdas must therefore be the same for every lane, and must not write memory.
 #pragma once
 
-#include <atomic>
 #include <cstring>
 #include <limits>
 
@@ -120,24 +119,5 @@ struct Alone {
 };
 
 }  // namespace warp
-
-// Sets `word` to `desired` if it is `expected`, atomically, and returns what it was.
-HALOSOLVE_HD std::uint64_t compare_and_swap(std::uint64_t& word, std::uint64_t expected, std::uint64_t desired) {
-#ifdef __CUDA_ARCH__
-    return atomicCAS(reinterpret_cast<unsigned long long*>(&word), expected, desired);
-#else
-    std::atomic_ref(word).compare_exchange_strong(expected, desired, std::memory_order_relaxed);
-    return expected;
-#endif
-}
-
-// Reads a word that other threads may be changing.
-HALOSOLVE_HD std::uint64_t atomic_read(std::uint64_t& word) {
-#ifdef __CUDA_ARCH__
-    return *static_cast<volatile std::uint64_t*>(&word);
-#else
-    return std::atomic_ref(word).load(std::memory_order_relaxed);
-#endif
-}
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

@@ -44,6 +44,6 @@ public:
 };
 
 std::unique_ptr<Backend> make_cpu_backend();
-std::unique_ptr<Backend> make_gpu_backend(int ordinal, std::optional<CudaStream> stream);
+std::unique_ptr<Backend> make_gpu_backend(const Device& device, std::optional<CudaStream> stream);
 
 }  // namespace halosolve

@@ -14,7 +14,9 @@ class CpuBackend final : public Backend {
 public:
     void* allocate(std::size_t bytes, Memory /*memory*/) override {
         constexpr std::size_t cache_line = 64;
+#ifndef __SANITIZE_ADDRESS__  // which guards only what comes from malloc
         if (bytes >= PagePool::page / 2) return pages_.allocate(bytes);
+#endif
         void* data = nullptr;
         return posix_memalign(&data, cache_line, bytes) == 0 ? data : nullptr;
     }

@@ -24,6 +24,7 @@ struct Device {
     std::string name = "CPU";
     Uuid uuid{};
     bool under_mps = false;  // processes that share this GPU run at the same time, and do not take turns
+    int host_threads = 1;    // for copies between a GPU and ordinary host memory
 
     static Device cpu(int threads = 1);
     static Device gpu(int ordinal = 0);

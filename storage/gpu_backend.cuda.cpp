@@ -2,25 +2,17 @@
 #include <cstdint>
 #include <limits>
 #include <map>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <halosolve/storage/backend.hpp>
+#include <halosolve/storage/bulk_copy.hpp>
 #include <halosolve/storage/driver_call.hpp>
 
 namespace halosolve {
 namespace {
 
-// Owns a CUDA handle. Destruction ignores the status: the runtime may be gone by the time a static object ends.
-template <auto Destroy>
-struct Destroyer {
-    void operator()(auto* handle) const { Destroy(handle); }
-};
-template <class Handle, cudaError_t (*Destroy)(Handle)>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
 using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
-using OwnedEvent = Owned<cudaEvent_t, cudaEventDestroy>;
 using OwnedPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 using OwnedGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
 
@@ -28,12 +20,6 @@ OwnedStream make_stream() {
     cudaStream_t stream = nullptr;
     check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     return OwnedStream(stream);
-}
-
-OwnedEvent make_event() {
-    cudaEvent_t event = nullptr;
-    check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
-    return OwnedEvent(event);
 }
 
 // A pool of our own, which keeps what is released, leaves the settings of the caller's default pool alone.
@@ -107,6 +93,12 @@ private:
     std::multimap<std::size_t, void*> idle_;
 };
 
+cudaMemoryType type_of(const void* data) {
+    cudaPointerAttributes attributes{};
+    check_cuda(cudaPointerGetAttributes(&attributes, data), "look up a pointer");
+    return attributes.type;
+}
+
 class GpuMarker final : public Marker {
 public:
     explicit GpuMarker(const Backend& backend) : backend_(backend) {}
@@ -129,11 +121,12 @@ private:
 
 class GpuBackend final : public Backend {
 public:
-    GpuBackend(int ordinal, std::optional<CudaStream> given)
-        : ordinal_(ordinal),
+    GpuBackend(const Device& device, std::optional<CudaStream> given)
+        : ordinal_(device.ordinal),
+          host_threads_(device.host_threads),
           own_(given ? nullptr : make_stream()),
           stream_(given.value_or(own_.get())),
-          pool_(make_pool(ordinal)) {}
+          pool_(make_pool(ordinal_)) {}
 
     void* allocate(std::size_t bytes, Memory memory) override {
         if (memory == Memory::staging) return pinned_.allocate(bytes);
@@ -152,6 +145,11 @@ public:
     }
 
     void copy(void* to, const void* from, std::size_t bytes) override {
+        if (host_threads_ > 1 && bytes >= BulkCopy::least_bytes) {
+            const auto types = std::pair(type_of(from), type_of(to));
+            if (types == std::pair(cudaMemoryTypeUnregistered, cudaMemoryTypeDevice)) return bulk().upload(to, from, bytes, stream_);
+            if (types == std::pair(cudaMemoryTypeDevice, cudaMemoryTypeUnregistered)) return bulk().download(to, from, bytes, stream_);
+        }
         check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy memory");
     }
 
@@ -204,20 +202,31 @@ public:
     }
 
 private:
-    int ordinal_;
+    BulkCopy& bulk() {
+        if (bulk_) return *bulk_;
+        std::array<void*, BulkCopy::chunks> chunks{};
+        for (void*& chunk : chunks) {
+            chunk = pinned_.allocate(BulkCopy::chunk_bytes);
+            if (!chunk) throw Error(Cause::system, "out of pinned host memory");
+        }
+        return bulk_.emplace(chunks, host_threads_);
+    }
+
+    int ordinal_, host_threads_;
     OwnedStream own_;
     cudaStream_t stream_;
     OwnedStream side_ = make_stream();
     OwnedPool pool_;
     SlabPool<pin, cudaFreeHost> pinned_;
     SlabPool<cudaMalloc, cudaFree> plain_;
+    std::optional<BulkCopy> bulk_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_gpu_backend(int ordinal, std::optional<CudaStream> stream) {
-    check_cuda(cudaSetDevice(ordinal), "select the GPU");
-    return std::make_unique<GpuBackend>(ordinal, stream);
+std::unique_ptr<Backend> make_gpu_backend(const Device& device, std::optional<CudaStream> stream) {
+    check_cuda(cudaSetDevice(device.ordinal), "select the GPU");
+    return std::make_unique<GpuBackend>(device, stream);
 }
 
 }  // namespace halosolve

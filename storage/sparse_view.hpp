@@ -27,6 +27,7 @@ struct LongRowsView {
     const Index* row_of_piece = nullptr;  // among the long rows
     CsrView<T> entries;
     void* sums = nullptr;  // scratch: a sum for each long row, then for each piece
+    unsigned* arrivals = nullptr;  // scratch: how many of a row's pieces are summed; zero between launches
 };
 
 template <class T>

@@ -14,7 +14,7 @@ namespace {
 std::unique_ptr<Backend> make_backend([[maybe_unused]] const Device& device,
                                       [[maybe_unused]] std::optional<CudaStream> native) {
 #ifdef HALOSOLVE_CUDA
-    if (device.kind == DeviceKind::gpu) return make_gpu_backend(device.ordinal, native);
+    if (device.kind == DeviceKind::gpu) return make_gpu_backend(device, native);
 #endif
     return make_cpu_backend();
 }

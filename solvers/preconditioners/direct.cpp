@@ -29,7 +29,7 @@ public:
         : A_(A),
           communicator_(A.context().communicator()),
           rows_(communicator_, A.rows().local_size(), root),
-          entries_(communicator_, A.local().entries() + A.halo().entries(), root) {
+          entries_(communicator_, A.owned_nonzeros(), root) {
         const HostRows<W> all = gather_rows(communicator_, rows_, entries_, own_rows());
         communicator_.agree([&] {
             if (rows_.whole_size() > 0) lu_.emplace(all, budget, std::numeric_limits<Real<T>>::epsilon());

@@ -118,3 +118,13 @@ def test_a_long_read_shows_a_bar_on_a_terminal(halosolve, tmp_path):
     os.close(screen)
     assert b"% reading" in shown and shown.endswith(b"\r\x1b[K")
     assert load(tmp_path / "a.h5")[0, 0] == count
+
+
+def test_text_that_outgrows_a_ranks_memory_is_written_the_same(halosolve, tmp_path):
+    """The second rank has over 16 MiB, which wait in a scratch file."""
+    for ranks in (1, 2):
+        halosolve.text("convert", "gallery:diffusion:64", f"{ranks}.mtx", ranks=ranks)
+    text = (tmp_path / "1.mtx").read_bytes()
+    assert len(text) > 40 << 20
+    assert (tmp_path / "2.mtx").read_bytes() == text
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["1.mtx", "2.mtx"]

@@ -76,6 +76,8 @@ def test_info_finds_blocks_and_measures_the_solvers_memory(halosolve):
         halosolve.json("info", "gallery:elasticity:8", "--method", "gmres", "--restart", k) for k in (300, 400)
     )
     assert small["block_size"] == 3
+    odd = ("gallery:poisson7:5", "--block-size", 2, "--partition", "graph")
+    assert halosolve.json("info", *odd, ranks=2)["rows"] == 125
     assert small["memory_bytes"] > small["storage_bytes"]
     vectors = (large["memory_bytes"] - small["memory_bytes"]) / (8 * small["rows"])
     assert 100 <= vectors < 200

@@ -1,6 +1,8 @@
 // Products and the Jacobi step, against plain loops in long double.
 #include <halosolve/distribution/matrix_operations.hpp>
+#include <halosolve/distribution/reordering.hpp>
 #include <halosolve/kernels/blas.hpp>
+#include <halosolve/solvers/linear_map.hpp>
 
 #include "support/matrices.hpp"
 
@@ -44,7 +46,34 @@ TYPED_TEST(Products, ManyRowsOfUnevenLength) {
     const auto values = random_values<T>(std::ssize(pattern.positions), 1), x = random_values<T>(size, 2);
     const Matrix<T> A = make_matrix(Partition::equal(context(), size), pattern, values, Format::csr);
     Vector<T> y(A.rows());
-    multiply(A, distribute(A.columns(), x), y);
+    const Vector<T> given = distribute(A.columns(), x);
+    const Product expected = reference_product(pattern, values, x);
+    // Twice, since the first must leave its counters ready; then with an epilogue that returns a sum.
+    for (int round = 0; round < 3; ++round) {
+        fill(y, NAN);
+        if (round < 2) {
+            multiply(A, given, y);
+        } else {
+            Buffer<ProductDots<T>> dots(stream(), 1);
+            Buffer<Progress> progress(stream(), std::vector<Progress>(1));
+            LinearMap<T>(A).apply(given, y, progress.data(), given, dots.data());
+            EXPECT_NEAR(std::sqrt(dots.at(0).yy), nrm2(y), 1e-5 * nrm2(y));
+        }
+        EXPECT_TRUE(matches(y, expected)) << round;
+    }
+}
+
+TEST(Product, ScatteredColumnsAreNoticedInEitherFormat) {
+    const GlobalIndex size = 200'003;
+    Pattern pattern{"scattered", size, size};
+    for (GlobalIndex e = 0; e < 4 * size; ++e) pattern.positions.push_back({e / 4, static_cast<GlobalIndex>(hash(e) % size)});
+    const auto values = random_values<double>(4 * size, 1), x = random_values<double>(size, 2);
+    const Partition rows = Partition::from_local_size(context(), context().rank() == 0 ? size : 0);
+    const Matrix<double> A = make_matrix(rows, pattern, values);
+    EXPECT_TRUE(is_scattered(A));
+    EXPECT_EQ(A.local().format(), stream().on_gpu() && context().rank() == 0 ? Format::csr : Format::sliced);
+    Vector<double> y(rows);
+    multiply(A, distribute(rows, x), y);
     EXPECT_TRUE(matches(y, reference_product(pattern, values, x)));
 }
 

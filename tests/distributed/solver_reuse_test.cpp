@@ -1,4 +1,6 @@
 // Every method and preconditioner from one call to the next: after new values, a failure, or a want of memory.
+#include <halosolve/solvers/fixed_preconditioner.hpp>
+
 #include "support/meshes.hpp"
 #include "support/solvers.hpp"
 
@@ -33,6 +35,14 @@ struct Problem {
 
 System<> constant_coefficients(int nx, int ny) {
     return diffusion(nx, ny).with([](auto i, auto j, double) { return i == j ? 9.0 : -1.0; });
+}
+
+TEST(SolverReuse, AFixedPreconditionerRefusesAnotherMatrix) {
+    Problem problem(diffusion(8, 6));
+    FixedPreconditioner<double> M(problem.A, {.precond = "ilu"});
+    const System<> other = constant_coefficients(8, 6);
+    problem.A = make_matrix(problem.rows, other.pattern, other.values);
+    EXPECT_THAT([&] { M.apply(problem.b, problem.x); }, fails_with("another matrix was assigned"));
 }
 
 TEST(SolverReuse, NewValuesCostNoRebuildAndNoAllocation) {

@@ -231,6 +231,27 @@ TEST(Incomplete, ErrorsNameTheGlobalRowAndWhatToUse) {
     EXPECT_THAT(with_diagonal("ic", std::numeric_limits<double>::infinity()), fails_with("breaks down at row 18"));
 }
 
+// Full blocks have no fill. Their levels are so wide that a GPU gives a short row one thread, and a long one a warp.
+TEST(Incomplete, IsExactOnManyFullBlocks) {
+    Pattern blocks{"blocks", 0, 0};
+    for (int k = 0; k < 30000; ++k) {
+        const GlobalIndex first = blocks.rows, size = k % 1000 == 5 ? 60 : 3;
+        for (GlobalIndex e = 0; e < size * size; ++e) blocks.positions.push_back({first + e / size, first + e % size});
+        blocks.columns = blocks.rows += size;
+    }
+    std::vector<double> values = random_values<double>(std::ssize(blocks.positions), 11);
+    for (std::size_t e = 0; e < values.size(); ++e)
+        values[e] += blocks.positions[e].row == blocks.positions[e].column ? 70 : 0;
+    const Partition rows = on_one_rank(static_cast<int>(blocks.rows));
+    const Matrix<double> A = make_matrix(rows, blocks, values);
+    const std::vector<double> x = random_values<double>(blocks.rows, 12);
+    std::vector<double> r;
+    for (const Exact value : reference_product(blocks, values, x).value) r.push_back(static_cast<double>(value.real()));
+    Vector<double> z(rows);
+    make_preconditioner<double>("ilu", {A, {}, false})->apply(distribute(rows, r), z);
+    EXPECT_THAT(collect(z), testing::Pointwise(testing::DoubleNear(1e-12), x));
+}
+
 // With the full row and column last there is no fill. With them first, the diagonal alone is updated.
 TEST(Incomplete, TakesDenseRowsInLinearTime) {
     const int n = 20000;

@@ -1,4 +1,6 @@
 // Streams, buffers and views.
+#include <numeric>
+
 #include <halosolve/kernels/arrays.hpp>
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/streaming.hpp>
@@ -50,6 +52,23 @@ TEST(Storage, ACaptureReplaysItsWork) {
     end.wait();
     EXPECT_TRUE(end.done());
     EXPECT_THAT(y.to_host(), ElementsAre(4, 8));
+}
+
+// A GPU stages these in chunks. The source is overwritten as soon as the copy returns.
+TEST(Storage, LargeCopiesArriveWholeInEitherDirection) {
+    Device device = stream().device();
+    device.host_threads = 3;
+    const Stream own(device);
+    for (const Offset n : {Offset{300'001}, Offset{1} << 19, Offset{3'000'017}}) {
+        std::vector<std::int32_t> numbers(n);
+        std::iota(numbers.begin(), numbers.end(), 1);
+        std::vector<std::int32_t> source = numbers;
+        const Buffer<std::int32_t> first(own, source);
+        std::ranges::fill(source, 7);
+        const Buffer<std::int32_t> second(own, source);
+        EXPECT_TRUE(first.to_host() == numbers) << n;
+        EXPECT_TRUE(second.to_host() == source) << n;
+    }
 }
 
 // Past the length from which the CPU writes around its cache, at an odd address, and in place.
