@@ -1,7 +1,7 @@
 #include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/redistribution.hpp>
 #include <halosolve/distribution/row_exchange.hpp>
-#include <halosolve/kernels/for_each.hpp>
+#include <halosolve/kernels/searches.hpp>
 #include <halosolve/storage/fail.hpp>
 
 namespace halosolve {
@@ -44,24 +44,18 @@ struct MeasureRow {
     HALOSOLVE_HD Offset operator()(Offset i) const { return lengths[i] = rows.length(codes[i]); }
 };
 
-// Eight threads share a row.
-struct CopyRow {
-    static constexpr int threads = 8;
+struct CopyEntry {
     SourceRows rows;
     const Index* codes;
     const Offset* offsets;
     const GlobalIndex *own_columns, *fetched_columns;
     GlobalIndex* columns;
     Origin* origins;
-    int share;
 
-    HALOSOLVE_HD void operator()(Offset task) const {
-        const Offset i = share == 1 ? task : task / threads, begin = rows.begin(codes[i]);
-        for (Offset k = task - i * share; k < offsets[i + 1] - offsets[i]; k += share) {
-            const Offset e = begin + k;
-            origins[offsets[i] + k] = static_cast<Origin>(e);
-            columns[offsets[i] + k] = e < rows.own_entries ? own_columns[e] : fetched_columns[e - rows.own_entries];
-        }
+    HALOSOLVE_HD void operator()(Offset to, Offset i) const {
+        const Offset e = rows.begin(codes[i]) + to - offsets[i];
+        origins[to] = static_cast<Origin>(e);
+        columns[to] = e < rows.own_entries ? own_columns[e] : fetched_columns[e - rows.own_entries];
     }
 };
 
@@ -128,10 +122,9 @@ auto RedistributedMatrix<T>::copy_rows(const Partition& rows) -> Copied {
             Buffer<GlobalIndex>(stream, for_each(stream, n, MeasureRow{from, codes.data(), copied.offsets.data()}));
         copied.origins = Buffer<Origin>(stream, copied.indices.size());
         counts_to_offsets(copied.offsets);
-        const int share = stream.on_gpu() ? CopyRow::threads : 1;
-        for_each(stream, n * share,
-                 CopyRow{from, codes.data(), copied.offsets.data(), own.columns.data(), fetched.columns.data(),
-                         copied.indices.data(), copied.origins.data(), share});
+        for_each_in_rows(stream, copied.indices.size(), copied.offsets.data(), n,
+                         CopyEntry{from, codes.data(), copied.offsets.data(), own.columns.data(), fetched.columns.data(),
+                                   copied.indices.data(), copied.origins.data()});
         own.columns = {};
         values_ = Buffer<T>(stream, own_entries + std::ssize(fetched.columns));
         exchange_.emplace(fetched.entry_plan);

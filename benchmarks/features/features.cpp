@@ -11,6 +11,7 @@
 
 #include <halosolve/solvers/method.hpp>
 
+#include "../suite.hpp"
 #include "table.hpp"
 
 namespace halosolve::bench {
@@ -132,8 +133,10 @@ private:
         const auto made = [&]() -> Preconditioner<T>& { return *(M ? M : M = make()); };
         Passes passes = application_passes.at(name);
         if (name == "block-jacobi") passes.vectors += input_.block_size;
-        time("set-up, " + name, {1 + passes.matrix, 2}, make);
-        time("refresh, " + name, {1 + passes.matrix, 2}, [&] { made().refresh(); });
+        // A read of A and a write of what is applied, or the steps that estimate a spectrum.
+        const Passes making = name == "chebyshev" ? Passes{15, 150} : Passes{1 + passes.matrix, 2};
+        time("set-up, " + name, making, make);
+        time("refresh, " + name, making, [&] { made().refresh(); });
         time("application, " + name, passes, [&] { made().apply(b_, x_); });
     }
 
@@ -189,7 +192,7 @@ int run(int argc, char** argv) {
     std::string only;
     std::filesystem::path folder = std::filesystem::temp_directory_path();
     CLI::App app("Each feature beside its peer and its bytes");
-    app.add_option("inputs", inputs, "Files, or the names in inputs.hpp");
+    app.add_option("inputs", inputs, "Files, or the names in inputs.hpp; the suite by default");
     app.add_option("--rows", sizes, "Adds every generated input, at about this size")->allow_extra_args(false);
     app.add_option("--only", only, "The features to time, as a regular expression");
     app.add_option("--folder", folder, "Where to write files")->check(CLI::ExistingDirectory);
@@ -197,6 +200,7 @@ int run(int argc, char** argv) {
     for (const GlobalIndex rows : sizes) {
         for (const std::string& name : generated_inputs(rows)) inputs.push_back(name);
     }
+    if (inputs.empty()) inputs = all_problems();
 
     const PeerLibrary library;
     const Context context = library.context();

@@ -55,9 +55,10 @@ def test_each_test_that_the_table_of_situations_names_exists():
     assert set.union(*named) - defined == set()
 
 
-def test_the_page_of_options_is_up_to_date():
-    made = subprocess.check_output([sys.executable, "-B", ROOT / "docs/make_options.py"], text=True)
-    assert made == (ROOT / "docs/options.md").read_text()
+@pytest.mark.parametrize(("script", "page"), [("make_options.py", "options.md"), ("make_chart.py", "speed.svg")])
+def test_a_generated_page_is_up_to_date(script, page):
+    made = subprocess.check_output([sys.executable, "-B", ROOT / "docs" / script], text=True)
+    assert made == (ROOT / "docs" / page).read_text()
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
