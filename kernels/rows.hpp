@@ -132,12 +132,19 @@ Shape row_shape(const SparseView<T>& A, Offset threads) {
             launch_profile(A.stream, Family::sparse, scalar_kind<T>, A.entries)};
 }
 
+// The GPU threads that share a row of CSR: enough that each has two to four entries of an average row, and more while
+// half of the device would idle.
+inline int lanes_for_a_row(const Stream& stream, Index rows, Offset entries) {
+    const Offset mean = ceil_div(entries, greater(rows, 1)),
+                 room = stream.on_gpu() ? Offset{256} * stream.device().units : 0;
+    int lanes = 1;
+    while (lanes < warp_size && (Offset{4} * lanes < mean || Offset{rows} * lanes < room)) lanes *= 2;
+    return lanes;
+}
+
 template <template <class> class Layout, class T, class Term, class F, class Sum>
 void queue_layout(const SparseView<T>& A, const Layout<T>& layout, const Term& term, const F& f, Sum* mailbox) {
-    // Enough lanes that each has two to four entries of an average row.
-    int lanes = 1;
-    const Offset mean = ceil_div(A.entries - A.long_entries, greater(A.rows, 1));
-    while (A.format == Format::csr && lanes < warp_size && Offset{4} * lanes < mean) lanes *= 2;
+    const int lanes = A.format == Format::csr ? lanes_for_a_row(A.stream, A.rows, A.entries - A.long_entries) : 1;
     launch(A.stream, row_shape(A, Offset{A.rows} * lanes),
            RowLoop<T, Layout, Term, F>{f, term, layout, sum_long_rows(A, term), A.rows, lanes}, mailbox);
 }

@@ -1,6 +1,7 @@
 // Chooses a matrix's layout, and packs the simple ones.
 #include <algorithm>
 
+#include <halosolve/kernels/rows.hpp>
 #include <halosolve/kernels/searches.hpp>
 #include <halosolve/kernels/select.hpp>
 #include <halosolve/kernels/slice_packing.hpp>
@@ -41,14 +42,18 @@ RowCensus take_census(const Stream& stream, const RowRanges& ranges) {
 }
 
 // Several threads share each row of CSR, so there a row must be longer to be worth two more kernels.
-Index long_row_limit(const RowCensus& census, Format wanted) {
+Index long_row_limit(const Stream& stream, Index rows, const RowCensus& census, Format format) {
     const Offset mean = ceil_div(census.entries, std::max<Offset>(1, census.occupied_rows));
-    return static_cast<Index>(std::clamp<Offset>(4 * mean, wanted == Format::csr ? 256 : 64, max_slice_width));
+    const int least = format == Format::csr ? std::max(256, 32 * lanes_for_a_row(stream, rows, 0)) : 64;
+    return static_cast<Index>(std::clamp<Offset>(4 * mean, least, max_slice_width));
 }
 
-Format choose_format(Index rows, const RowCensus& census) {
-    // A thread for each row needs tens of thousands of them to fill a GPU, which matters once rows are long.
-    const bool few_long_rows = rows < 32768 && census.entries > Offset{32} * rows;
+// `census` leaves out the rows that would be too long for a slice, and `whole` does not.
+Format choose_format(const Stream& stream, Index rows, const RowCensus& whole, const RowCensus& census) {
+    // A thread for each row needs tens of thousands of them to fill a GPU. With fewer, the longest row sets the time.
+    const bool shared_in_one_launch =
+        stream.on_gpu() && whole.longest > 16 && whole.longest <= long_row_limit(stream, rows, whole, Format::csr);
+    const bool few_long_rows = rows < 32768 && (census.entries > Offset{32} * rows || shared_in_one_launch);
     const bool lanes_idle = 3 * (census.entries + rows) < census.lane_steps;
     return few_long_rows || lanes_idle ? Format::csr : Format::sliced;
 }
@@ -152,12 +157,12 @@ SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
     const RowCensus whole = take_census(stream, ranges);
     entries = whole.entries;
     const auto without_long_rows = [&] {
-        ranges.longest = long_row_limit(whole, format);
+        ranges.longest = long_row_limit(stream, rows, whole, format);
         return whole.longest > ranges.longest ? take_census(stream, ranges) : whole;
     };
     RowCensus census = without_long_rows();
     if (format == Format::automatic) {
-        format = choose_format(rows, census);
+        format = choose_format(stream, rows, whole, census);
         if (format == Format::csr) census = without_long_rows();
     }
     if (whole.longest > ranges.longest) long_rows = pack_long_rows(stream, ranges);

@@ -175,17 +175,18 @@ TEST(Assembly, PeakMemoryIsUnderTwiceTheCsrSize) {
 
 TEST(Assembly, TheLayoutSuitsTheMatrix) {
     const Context alone(MPI_COMM_SELF, device_choice());
-    const auto packed = [&](const char* name) {
+    const auto packed = [&](const char* name, Format format = Format::automatic) {
         const Pattern& pattern = pattern_named(name);
         const Matrix<double> A = make_matrix(Partition::equal(alone, pattern.rows), pattern,
-                                             random_values<double>(std::ssize(pattern.positions), 1));
+                                             random_values<double>(std::ssize(pattern.positions), 1), format);
         return std::pair(A.local().format(),
                          static_cast<double>(A.local().bytes()) / static_cast<double>(A.nonzeros()));
     };
     using testing::Lt, testing::Pair;
     EXPECT_THAT(packed("grid"), Pair(Format::sliced, Lt(9)));  // bytes for each entry
     EXPECT_THAT(packed("blocks"), Pair(Format::sliced, Lt(9)));
-    EXPECT_THAT(packed("banded"), Pair(Format::sliced, Lt(10.5)));
+    EXPECT_EQ(packed("banded").first, stream().on_gpu() ? Format::csr : Format::sliced);  // too few rows for a GPU
+    EXPECT_THAT(packed("banded", Format::sliced), Pair(Format::sliced, Lt(10.5)));
     EXPECT_THAT(packed("arrow"), Pair(Format::sliced, Lt(11.5)));
     EXPECT_EQ(packed("few long rows").first, Format::csr);
     EXPECT_EQ(packed("uneven").first, Format::csr);
