@@ -54,7 +54,7 @@ TYPED_TEST(Products, ManyRowsOfUnevenLength) {
         if (round < 2) {
             multiply(A, given, y);
         } else {
-            Buffer<ProductDots<T>> dots(stream(), 1);
+            auto dots = Buffer<ProductDots<T>>::zeros(stream(), 1);
             Buffer<Progress> progress(stream(), std::vector<Progress>(1));
             LinearMap<T>(A).apply(given, y, progress.data(), given, dots.data());
             EXPECT_NEAR(std::sqrt(dots.at(0).yy), nrm2(y), 1e-5 * nrm2(y));
