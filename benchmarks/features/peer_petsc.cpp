@@ -69,6 +69,16 @@ void add_preconditioners(Peer& peer, const Context& context, const std::shared_p
     }
 }
 
+bool has_full_diagonal(const Input<double>& input) {
+    const HostRows<double>& rows = input.entries;
+    Offset found = 0;
+    for (Index i = 0; i < input.rows.local_size(); ++i) {
+        for (Offset e = rows.offsets[i]; e < rows.offsets[i + 1]; ++e)
+            found += rows.columns[e] == input.rows.first() + i && rows.values[e] != 0 ? 1 : 0;
+    }
+    return input.rows.context().communicator().sum(found) == input.rows.size();
+}
+
 }  // namespace
 
 PeerLibrary::PeerLibrary() { check(PetscInitializeNoArguments()); }
@@ -82,6 +92,7 @@ Peer make_peer(const Input<double>& input, bool hermitian, const Vector<double>&
     Peer peer;
     add_matrix(peer, input, system);
     add_methods(peer, context, system);
+    if (!has_full_diagonal(input)) return peer;  // its preconditioners would fail
     add_preconditioners(peer, context, system, hermitian);
     // Multigrid is tried only where ILU is slow to converge, since on power-law rows GAMG takes many minutes.
     peer["default solve"] = [=] {

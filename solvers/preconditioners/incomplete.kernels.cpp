@@ -39,6 +39,18 @@ struct Run {
     // Subtracts factor * other where both have an entry. It walks the shorter and searches the longer, so a dense row
     // does not cost its length for each row that it meets.
     HALOSOLVE_HD void subtract(T factor, const Run& other) const {
+#ifndef __CUDA_ARCH__
+        // A CPU merges runs of like length faster.
+        if (length <= 8 * Offset{other.length} && other.length <= 8 * Offset{length}) {
+            for (Index own = 0, k = 0; own < length && k < other.length;) {
+                const Index mine = columns[own], theirs = other.columns[k];
+                if (mine == theirs) values[own] -= factor * other.values[k];
+                own += mine <= theirs ? 1 : 0;
+                k += theirs <= mine ? 1 : 0;
+            }
+            return;
+        }
+#endif
         const bool walk_own = length < other.length;
         const Run walked = walk_own ? *this : other, searched = walk_own ? other : *this;
         Crew::sum(walked.length, [&](Offset k) {

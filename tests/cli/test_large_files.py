@@ -127,4 +127,4 @@ def test_text_that_outgrows_a_ranks_memory_is_written_the_same(halosolve, tmp_pa
     text = (tmp_path / "1.mtx").read_bytes()
     assert len(text) > 40 << 20
     assert (tmp_path / "2.mtx").read_bytes() == text
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["1.mtx", "2.mtx"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["1.mtx", "1_b.mtx", "2.mtx", "2_b.mtx"]
