@@ -60,8 +60,8 @@ CsrPattern extract_halo(Assembly& assembly, const ColumnCodes& columns, Index ow
     csr.indices = Buffer<Index>(stream, for_each(stream, rows, count));
     counts_to_offsets(csr.offsets);
     for_each_in_rows(stream, csr.indices.size(), csr.offsets.data(), rows,
-             CopyHaloColumn{assembly.halo_finder(), csr.offsets.data(), columns.codes.data(), owned_columns,
-                            columns.halo_below, csr.indices.data()});
+                     CopyHaloColumn{assembly.halo_finder(), csr.offsets.data(), columns.codes.data(), owned_columns,
+                                    columns.halo_below, csr.indices.data()});
     return csr;
 }
 
@@ -87,7 +87,8 @@ std::shared_ptr<const HaloPlan> plan_halo(const Partition& columns, const ConstV
         owners = owners_of(columns, wanted);
         for (const Neighbor& owner : owners) {
             const GlobalIndex first = columns.first(owner.rank);
-            for (Offset k = 0; k < owner.count; ++k) offsets.push_back(static_cast<Index>(wanted[offsets.size()] - first));
+            for (Offset k = 0; k < owner.count; ++k)
+                offsets.push_back(static_cast<Index>(wanted[offsets.size()] - first));
         }
     });
     return std::make_shared<HaloPlan>(context.communicator(), context.stream(), std::move(owners), offsets);

@@ -104,8 +104,7 @@ struct EncodeColumn {
             codes[e] = static_cast<Index>(j - columns.first);
             return {};
         }
-        codes[e] = lower_bound(halo, halo_size, j) - halo_below +
-                   (j < columns.first ? 0 : columns.count());
+        codes[e] = lower_bound(halo, halo_size, j) - halo_below + (j < columns.first ? 0 : columns.count());
         return First::where(!columns.valid(j), e);
     }
 };

@@ -123,8 +123,8 @@ auto RedistributedMatrix<T>::copy_rows(const Partition& rows) -> Copied {
         copied.origins = Buffer<Origin>(stream, copied.indices.size());
         counts_to_offsets(copied.offsets);
         for_each_in_rows(stream, copied.indices.size(), copied.offsets.data(), n,
-                         CopyEntry{from, codes.data(), copied.offsets.data(), own.columns.data(), fetched.columns.data(),
-                                   copied.indices.data(), copied.origins.data()});
+                         CopyEntry{from, codes.data(), copied.offsets.data(), own.columns.data(),
+                                   fetched.columns.data(), copied.indices.data(), copied.origins.data()});
         own.columns = {};
         values_ = Buffer<T>(stream, own_entries + std::ssize(fetched.columns));
         exchange_.emplace(fetched.entry_plan);

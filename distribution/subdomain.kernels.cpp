@@ -79,8 +79,8 @@ Coordinates list_entries(const Partition& rows, const GlobalPattern& mine, const
     const BlockNumbers numbering{rows.first(), rows.local_size(), below, pattern.size, numbers.data()};
     const auto list = [&](bool own_rows, const GlobalPattern& part, Offset at) {
         for_each_in_rows(stream, part.columns.size(), part.offsets.data(), part.offsets.size() - 1,
-                 NumberEntry{numbering, own_rows, part.columns.data(),
-                             pattern.rows.data() + at, pattern.columns.data() + at});
+                         NumberEntry{numbering, own_rows, part.columns.data(), pattern.rows.data() + at,
+                                     pattern.columns.data() + at});
     };
     list(true, mine, 0);
     if (entries > own) list(false, {exchange->offsets, exchange->columns}, own);

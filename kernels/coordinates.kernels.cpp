@@ -30,7 +30,8 @@ struct KeepMember {
 }  // namespace
 
 void find_group_starts(const ConstView<Index>& sorted_keys, const View<Offset>& offsets) {
-    for_each_key(offsets.stream(), offsets.size(), sorted_keys.data(), sorted_keys.size(), StorePlace<Offset>{offsets.data()});
+    for_each_key(offsets.stream(), offsets.size(), sorted_keys.data(), sorted_keys.size(),
+                 StorePlace<Offset>{offsets.data()});
 }
 
 Groups group_by(const ConstView<Index>& keys, Index groups, const Index* others) {

@@ -35,7 +35,9 @@ private:
     // For a node that is no root, and so never will be one: any ancestor will do, whichever thread writes last.
     HALOSOLVE_HD void set_parent(Index node, Index ancestor) const { atomic_write(parents_[node], ancestor); }
     // Fails if another thread has linked it first.
-    HALOSOLVE_HD bool link_root(Index node, Index lower) const { return compare_and_swap(parents_[node], node, lower) == node; }
+    HALOSOLVE_HD bool link_root(Index node, Index lower) const {
+        return compare_and_swap(parents_[node], node, lower) == node;
+    }
 
     Index* parents_;
 };

@@ -39,7 +39,8 @@ struct LevelLoop {
 
 // A row takes `lanes` threads of a GPU, and is `elements` of work for the CPU.
 template <class Rows>
-void launch_levels(const LevelSchedule& schedule, Direction direction, int lanes, Offset elements, const Profile& profile, const Rows& rows) {
+void launch_levels(const LevelSchedule& schedule, Direction direction, int lanes, Offset elements,
+                   const Profile& profile, const Rows& rows) {
     const Stream& stream = schedule.order.stream();
     const Index levels = schedule.levels();
     const bool backward = direction == Direction::backward;
@@ -66,7 +67,8 @@ struct WarpRows {
 #ifdef __CUDACC__
     // Where a warp has several rows, its lanes each take a short one.
     __device__ __forceinline__ void on_gpu(Offset begin, Offset end) {
-        const Offset warps = threads_in_grid() / warp_size, share = lesser<Offset>(ceil_div(end - begin, warps), warp_size);
+        const Offset warps = threads_in_grid() / warp_size,
+                     share = lesser<Offset>(ceil_div(end - begin, warps), warp_size);
         for (Offset first = begin + thread_in_grid() / warp_size * share; first < end; first += warps * share) {
             const auto row = static_cast<Index>(first + lane_in_warp());
             const bool mine = lane_in_warp() < lesser(share, end - first), alone = mine && share > 2 && f.is_short(row);

@@ -32,7 +32,7 @@ LocalMatrix<T>::LocalMatrix(std::shared_ptr<const SparsePattern> pattern)
                            .row_of_piece = tail.row_of_piece.data(),
                            .entries = {tail.offsets.data(), tail.indices.data(), values + p.main_values},
                            .sums = long_sums_.data(),
-.arrivals = arrivals_.data()},
+                           .arrivals = arrivals_.data()},
              .long_entries = tail.indices.size()};
 }
 

@@ -23,7 +23,8 @@ public:
     Offset entries() const { return pattern_->entries; }
     Format format() const { return pattern_->format; }
     Offset bytes() const {
-        return pattern_->bytes() + values_.bytes() + long_sums_.bytes() + arrivals_.bytes() + sharing_.bytes() + mirroring_.bytes();
+        return pattern_->bytes() + values_.bytes() + long_sums_.bytes() + arrivals_.bytes() + sharing_.bytes() +
+               mirroring_.bytes();
     }
 
     const std::shared_ptr<const SparsePattern>& pattern() const { return pattern_; }

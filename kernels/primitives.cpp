@@ -53,7 +53,9 @@ void sort(Buffer<GlobalIndex>& keys) {
     constexpr int digit_bits = 11;
     Buffer<GlobalIndex> sorted(keys.stream(), keys.size());
     for (int shift = 0; shift < 63 && (most - least) >> shift != 0; shift += digit_bits) {
-        const auto digit = [shift, base = least](GlobalIndex key) { return (key - base) >> shift & ((1 << digit_bits) - 1); };
+        const auto digit = [shift, base = least](GlobalIndex key) {
+            return (key - base) >> shift & ((1 << digit_bits) - 1);
+        };
         std::array<Offset, 1 << digit_bits> next{};
         for (const GlobalIndex key : std::span(keys.data(), keys.size())) ++next[digit(key)];
         std::exclusive_scan(next.begin(), next.end(), next.begin(), Offset{0});

@@ -23,7 +23,8 @@ struct ShortRowsLoop {
     __device__ __forceinline__ T row_sum(Offset row) const {
         __shared__ alignas(T) unsigned char storage[max_block * each * sizeof(T)];
         T* products = reinterpret_cast<T*>(storage) + threadIdx.x / warp_size * batch;
-        const Offset begin = load<true>(A.offsets + lesser(row, rows)), end = load<true>(A.offsets + lesser(row + 1, rows));
+        const Offset begin = load<true>(A.offsets + lesser(row, rows)),
+                     end = load<true>(A.offsets + lesser(row + 1, rows));
         const Offset last = __shfl_sync(all_lanes, end, warp_size - 1);
         T sum{};
         for (Offset first = __shfl_sync(all_lanes, begin, 0); first < last; first += batch) {

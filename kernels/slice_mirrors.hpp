@@ -8,9 +8,9 @@ namespace halosolve {
 // Makes a slice `mirrored` where each of its values has the same bits as the one that it would read instead.
 class Mirroring {
 public:
-    // Call it whenever the values have changed, with the headers that products would otherwise use, of which `borrowers`
-    // borrow their values. The first call decides whether mirroring can pay. Once few slices are symmetric, it stops
-    // looking.
+    // Call it whenever the values have changed, with the headers that products would otherwise use, of which
+    // `borrowers` borrow their values. The first call decides whether mirroring can pay. Once few slices are symmetric,
+    // it stops looking.
     void update(const SparsePattern& pattern, const Slice* borrowing, Offset borrowers, const void* values,
                 int value_bytes);
 

@@ -196,7 +196,8 @@ __attribute__((flatten)) void multiply_diagonals(Slice slice, const Index* words
 
 // Only a GPU mirrors by default. This is the reference for its walk.
 template <class V, class T>
-void multiply_mirrored(Slice slice, const MirroredSlot* slots, const V* values, const T* x, Offset first_row, T* result) {
+void multiply_mirrored(Slice slice, const MirroredSlot* slots, const V* values, const T* x, Offset first_row,
+                       T* result) {
     std::fill_n(result, warp_size, T{});
     for (const MirroredSlot slot : std::span(slots, slice.slots())) {
         for (int lane = 0; lane < warp_size; ++lane) {

@@ -102,14 +102,20 @@ HALOSOLVE_HD auto long_sum(Offset count, F f) {
 // For code that a whole warp can run, or one thread by itself.
 struct Together {
     template <class F>
-    HALOSOLVE_HD static void once(F f) { warp::once(f); }
+    HALOSOLVE_HD static void once(F f) {
+        warp::once(f);
+    }
     template <class F>
-    HALOSOLVE_HD static auto sum(Offset count, F f) { return warp::sum(count, f); }
+    HALOSOLVE_HD static auto sum(Offset count, F f) {
+        return warp::sum(count, f);
+    }
 };
 
 struct Alone {
     template <class F>
-    HALOSOLVE_HD static void once(F f) { f(); }
+    HALOSOLVE_HD static void once(F f) {
+        f();
+    }
     template <class F>
     HALOSOLVE_HD static auto sum(Offset count, F f) {
         SumOf<F, Offset> total{};

@@ -139,7 +139,8 @@ Status Fallbacks<T>::run(Refinement<T>& refinement, Report& report) {
         static_cast<Plan&>(report) = recipe;
         forget_multigrid(report);
         attempt_->describe(report);
-        if (*status == Status::converged || *status == Status::rounding_floor || *status == Status::stopped) return *status;
+        if (*status == Status::converged || *status == Status::rounding_floor || *status == Status::stopped)
+            return *status;
         if (!worth_going_on(*status) || report.iterations >= state_.options.max_iters) break;
     }
     // A recipe that has failed is no better a start for the next solve than the first.

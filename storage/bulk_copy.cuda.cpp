@@ -20,7 +20,8 @@ void BulkCopy::upload(void* to, const void* from, std::size_t bytes, cudaStream_
 
 void BulkCopy::download(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
     const auto ask = [&](std::size_t k, std::size_t at) {
-        if (at < bytes) queue(k, pinned_[k], static_cast<const char*>(from) + at, std::min(chunk_bytes, bytes - at), stream);
+        if (at < bytes)
+            queue(k, pinned_[k], static_cast<const char*>(from) + at, std::min(chunk_bytes, bytes - at), stream);
     };
     for (std::size_t k = 0; k < chunks; ++k) ask(k, k * chunk_bytes);
     for (std::size_t k = 0, at = 0; at < bytes; k = (k + 1) % chunks, at += chunk_bytes) {

@@ -147,8 +147,10 @@ public:
     void copy(void* to, const void* from, std::size_t bytes) override {
         if (host_threads_ > 1 && bytes >= BulkCopy::least_bytes) {
             const auto types = std::pair(type_of(from), type_of(to));
-            if (types == std::pair(cudaMemoryTypeUnregistered, cudaMemoryTypeDevice)) return bulk().upload(to, from, bytes, stream_);
-            if (types == std::pair(cudaMemoryTypeDevice, cudaMemoryTypeUnregistered)) return bulk().download(to, from, bytes, stream_);
+            if (types == std::pair(cudaMemoryTypeUnregistered, cudaMemoryTypeDevice))
+                return bulk().upload(to, from, bytes, stream_);
+            if (types == std::pair(cudaMemoryTypeDevice, cudaMemoryTypeUnregistered))
+                return bulk().download(to, from, bytes, stream_);
         }
         check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy memory");
     }

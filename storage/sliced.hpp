@@ -94,7 +94,8 @@ struct SlicedView {
             const auto* codes = reinterpret_cast<const PagedColumn*>(columns);
             for (int slot = 0, at = 0; slot < slice.slots(); ++slot) {
                 for (auto mask = static_cast<Mask>(words[slot]); mask != 0; mask &= mask - 1, ++at)
-                    visit(std::countr_zero(mask), slot, paged ? pages[codes[at] >> page_bits] + codes[at] : columns[at], value[at]);
+                    visit(std::countr_zero(mask), slot, paged ? pages[codes[at] >> page_bits] + codes[at] : columns[at],
+                          value[at]);
             }
             return;
         }

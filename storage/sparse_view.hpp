@@ -26,7 +26,7 @@ struct LongRowsView {
     const Offset* first_piece = nullptr;  // for each long row, then the total
     const Index* row_of_piece = nullptr;  // among the long rows
     CsrView<T> entries;
-    void* sums = nullptr;  // scratch: a sum for each long row, then for each piece
+    void* sums = nullptr;          // scratch: a sum for each long row, then for each piece
     unsigned* arrivals = nullptr;  // scratch: how many of a row's pieces are summed; zero between launches
 };
 

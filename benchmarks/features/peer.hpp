@@ -34,7 +34,8 @@ double timed(const Context& context, const Work& work) {
     const double first = time_seconds(context, work);
     if (first < 0.01) return microseconds(context, work, 0.002);
     double best = first;
-    for (int repeat = first < 0.1 ? 3 : first < 5 ? 1 : 0; repeat > 0; --repeat) best = std::min(best, time_seconds(context, work));
+    for (int repeat = first < 0.1 ? 3 : first < 5 ? 1 : 0; repeat > 0; --repeat)
+        best = std::min(best, time_seconds(context, work));
     return 1e6 * best;
 }
 

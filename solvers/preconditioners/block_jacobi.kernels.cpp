@@ -127,7 +127,8 @@ struct MultiplyRows {
 
     HALOSOLVE_HD void operator()(Offset task) const {
         const auto i = static_cast<Index>(task);
-        const Index block = WholeBlock ? i : inverses.of(i), begin = inverses.begin(block), end = inverses.begin(block + 1);
+        const Index block = WholeBlock ? i : inverses.of(i), begin = inverses.begin(block),
+                    end = inverses.begin(block + 1);
         for (Index row = WholeBlock ? begin : i; row < (WholeBlock ? end : i + 1); ++row) {
             T sum{};
             for (Index j = begin; j < end; ++j) sum += inverses.at(row, j - begin) * r[j];

@@ -66,7 +66,8 @@ TYPED_TEST(Products, ManyRowsOfUnevenLength) {
 TEST(Product, ScatteredColumnsAreNoticedInEitherFormat) {
     const GlobalIndex size = 200'003;
     Pattern pattern{"scattered", size, size};
-    for (GlobalIndex e = 0; e < 4 * size; ++e) pattern.positions.push_back({e / 4, static_cast<GlobalIndex>(hash(e) % size)});
+    for (GlobalIndex e = 0; e < 4 * size; ++e)
+        pattern.positions.push_back({e / 4, static_cast<GlobalIndex>(hash(e) % size)});
     const auto values = random_values<double>(4 * size, 1), x = random_values<double>(size, 2);
     const Partition rows = Partition::from_local_size(context(), context().rank() == 0 ? size : 0);
     const Matrix<double> A = make_matrix(rows, pattern, values);

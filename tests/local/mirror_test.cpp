@@ -31,7 +31,8 @@ struct Band {
     LocalMatrix<T> packed() const {
         const Buffer<Offset> starts(stream(), offsets);
         const Buffer<Index> indices(stream(), columns);
-        const auto pattern = std::make_shared<SparsePattern>(stream(), RowRanges{rows, rows, starts.data(), indices.data()}, Format::sliced);
+        const auto pattern = std::make_shared<SparsePattern>(
+            stream(), RowRanges{rows, rows, starts.data(), indices.data()}, Format::sliced);
         pattern->sliced.may_mirror = true;
         LocalMatrix<T> A(pattern);
         update(A);
