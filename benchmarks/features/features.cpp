@@ -202,15 +202,17 @@ int run(int argc, char** argv) {
     }
     if (inputs.empty()) inputs = all_problems();
 
-    const PeerLibrary library;
-    const Context context = library.context();
-    Table table(context, only);
-    for (const std::string& name : inputs) {
-        std::visit(
-            [&](const auto& input) { Features(table, std::filesystem::path(name).stem().stem(), input).run(folder); },
-            make_input(context, name));
-    }
-    table.print_gaps();
+    with_peer([&](const Context& context) {
+        Table table(context, only);
+        for (const std::string& name : inputs) {
+            std::visit(
+                [&](const auto& input) {
+                    Features(table, std::filesystem::path(name).stem().stem(), input).run(folder);
+                },
+                make_input(context, name));
+        }
+        table.print_gaps();
+    });
     return 0;
 }
 

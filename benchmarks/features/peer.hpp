@@ -13,16 +13,8 @@ namespace halosolve::bench {
 // For each feature that the peer has, a function that times it in microseconds.
 using Peer = std::map<std::string, std::function<double()>>;
 
-// Starts and ends the peer's library.
-struct PeerLibrary {
-    PeerLibrary();
-    PeerLibrary(const PeerLibrary&) = delete;
-    PeerLibrary& operator=(const PeerLibrary&) = delete;
-    ~PeerLibrary();
-
-    // The one that it can be compared on.
-    Context context() const;
-};
+// Starts the peer's library, calls work() with the context that it can be compared on, and ends the library.
+void with_peer(const std::function<void(const Context&)>& work);
 
 // x and y outlive it. Its product is y <- A x, and its solves are for A y = x.
 template <class T>

@@ -3,9 +3,7 @@
 
 namespace halosolve::bench {
 
-PeerLibrary::PeerLibrary() = default;
-PeerLibrary::~PeerLibrary() = default;
-Context PeerLibrary::context() const { return Context(MPI_COMM_SELF, DeviceChoice::gpu); }
+void with_peer(const std::function<void(const Context&)>& work) { work(Context(MPI_COMM_SELF, DeviceChoice::gpu)); }
 
 template <class T>
 Peer make_peer(const Input<T>& input, bool /*hermitian*/, const Vector<T>& x, Vector<T>& y) {

@@ -81,9 +81,11 @@ bool has_full_diagonal(const Input<double>& input) {
 
 }  // namespace
 
-PeerLibrary::PeerLibrary() { check(PetscInitializeNoArguments()); }
-PeerLibrary::~PeerLibrary() { PetscFinalize(); }
-Context PeerLibrary::context() const { return Context(PETSC_COMM_WORLD, DeviceChoice::cpu); }
+void with_peer(const std::function<void(const Context&)>& work) {
+    check(PetscInitializeNoArguments());
+    work(Context(PETSC_COMM_WORLD, DeviceChoice::cpu));
+    check(PetscFinalize());
+}
 
 template <>
 Peer make_peer(const Input<double>& input, bool hermitian, const Vector<double>& x, Vector<double>& y) {
