@@ -34,7 +34,7 @@ struct ElementLoop {
     static constexpr bool packs = ((16 % sizeof(typename Access::Value) == 0) && ...) && !Scatters<F>;
     static constexpr int width = packs ? 16 / widest : 1;
     static constexpr int arrays = ((Access::bytes > 0 ? 1 : 0) + ...);
-    static constexpr int depth = Scatters<F>                       ? 32 / lesser(widest, 16)
+    static constexpr int depth = Scatters<F>                       ? 48 / lesser(widest, 16)
                                  : arrays == 1 && !is_nothing<Sum> ? 4
                                  : arrays <= 3                     ? 2
                                                                    : 1;

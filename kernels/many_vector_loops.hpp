@@ -110,7 +110,7 @@ struct MultiplesLoop {
 // from cache, and any number of vectors costs no more registers.
 template <class T, int Ys>
 struct ChunkDots {
-    static constexpr int capacity = 64, few = is_complex<T> && Ys > 1 ? 2 : 4;
+    static constexpr int capacity = 64, few = is_complex<T> ? 2 : 4;
     using Sum = Sums<Wide<T>, few * Ys>;
 
     Group<T, capacity> group;

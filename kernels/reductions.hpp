@@ -116,6 +116,10 @@ struct Largest {
         return (size > other.size) | ((size == other.size) & (index < other.index));
     }
     HALOSOLVE_HD Largest operator+(Largest other) const {
+#ifdef __CUDA_ARCH__
+        // Few elements are a new record, and a branch spares the others the work on their index.
+        if (static_cast<typename Size::Key>(size) > static_cast<typename Size::Key>(other.size)) return *this;
+#endif
         const bool mine = beats(other);
         return {mine ? size : other.size, mine ? index : other.index};
     }
