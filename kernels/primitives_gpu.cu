@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <cub/block/block_scan.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_sort.cuh>
@@ -37,10 +38,35 @@ private:
     cub::DoubleBuffer<T> both_;
 };
 
+constexpr int scan_threads = 512, scan_items = 8;
+
+// The last count is not read.
+__global__ void __launch_bounds__(scan_threads) scan_in_one_block(Offset* array, int size) {
+    using Scan = cub::BlockScan<Offset, scan_threads>;
+    __shared__ Scan::TempStorage storage;
+    Offset before = 0;
+    for (int tile = 0; tile < size; tile += scan_threads * scan_items) {
+        const int first = tile + static_cast<int>(threadIdx.x) * scan_items;
+        Offset items[scan_items], total = 0;
+        for (int k = 0; k < scan_items; ++k) items[k] = first + k < size - 1 ? array[first + k] : 0;
+        Scan(storage).ExclusiveSum(items, items, total);
+        for (int k = 0; k < scan_items; ++k) {
+            if (first + k < size) array[first + k] = before + items[k];
+        }
+        before += total;
+        __syncthreads();
+    }
+}
+
 }  // namespace
 
 void counts_to_offsets(const View<Offset>& array) {
     const Stream& stream = array.stream();
+    // For a short array the time is that of the launches, of which the general way takes three.
+    if (array.size() <= 3 * scan_threads * scan_items) {
+        scan_in_one_block<<<1, scan_threads, 0, stream.native()>>>(array.data(), static_cast<int>(array.size()));
+        return check_cuda(cudaGetLastError(), "scan");
+    }
     stream.zero(array.data() + array.size() - 1, sizeof(Offset));
     with_scratch(stream, "scan", [&](void* scratch, std::size_t& bytes) {
         return cub::DeviceScan::ExclusiveSum(scratch, bytes, array.data(), array.data(), array.size(), stream.native());

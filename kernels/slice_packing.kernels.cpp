@@ -252,7 +252,7 @@ Offset ValueSharing::update(const SlicedPattern& pattern, const void* values, in
                             static_cast<const Word*>(values),
                             value_bytes / static_cast<int>(sizeof(Word)),
                             borrowing_.data()};
-    const Offset borrowers = find_twins(table_, count, share);
+    const Offset borrowers = find_twins<true>(table_, count, share);
     if (borrowers == 0) table_ = {};
     return borrowers;
 }

@@ -67,12 +67,12 @@ struct HashItem {
     }
 };
 
-template <class Items>
+template <class Items, bool Counts>
 struct LinkItem {
     Items items;
     TwinTable table;
 
-    HALOSOLVE_HD Offset operator()(Offset item) const {
+    HALOSOLVE_HD std::conditional_t<Counts, Offset, void> operator()(Offset item) const {
         const Words mine = items.words_of(item);
         Offset twin = mine.count > 0 ? table.lowest_like(item) : item;
         if (twin != item) {  // equal hashes prove nothing
@@ -81,19 +81,19 @@ struct LinkItem {
             if (other.count != mine.count || warp::sum(mine.count, differs) > 0) twin = item;
         }
         warp::once([&] { items.link(item, twin); });
-        return twin != item ? 1 : 0;
+        if constexpr (Counts) return twin != item ? 1 : 0;
     }
 };
 
 // Calls items.link(i, j) for each item i, where j is i or an earlier item whose items.words_of() are the same and not
-// empty. Returns how many have such a twin.
-template <class Items>
-Offset find_twins(Buffer<std::uint64_t>& memory, Offset count, const Items& items) {
+// empty. With Counts it waits, and returns how many have such a twin.
+template <bool Counts = false, class Items>
+auto find_twins(Buffer<std::uint64_t>& memory, Offset count, const Items& items) {
     const Offset cells = twin_cells(count);
     const TwinTable table{memory.data(), memory.data() + cells, static_cast<std::uint64_t>(cells - 1)};
     memory.clear();
     for_each_warp(memory.stream(), count, HashItem<Items>{items, table});
-    return for_each_warp(memory.stream(), count, LinkItem<Items>{items, table});
+    return for_each_warp(memory.stream(), count, LinkItem<Items, Counts>{items, table});
 }
 
 }  // namespace halosolve::inline HALOSOLVE_LAUNCHERS

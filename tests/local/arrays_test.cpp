@@ -5,6 +5,7 @@
 
 #include <halosolve/kernels/arrays.hpp>
 #include <halosolve/kernels/conversions.hpp>
+#include <halosolve/kernels/primitives.hpp>
 
 namespace halosolve::test {
 namespace {
@@ -100,6 +101,17 @@ TEST(Arrays, ArithmeticIsWiderThanTheElements) {
     scale(std::complex<double>(0, 2), z.view);
     scale(on_device<double>({4}), z.view);
     EXPECT_EQ(z.view.at(0), Complex<float>(0, 0x1p-97F));
+}
+
+TEST(Counts, BecomeOffsetsAtEverySize) {
+    for (const Offset size : {1, 2, 9, 4095, 4096, 4097, 8193, 12288, 12289, 50000}) {
+        std::vector<Offset> counts(size), offsets(size);
+        for (Offset i = 0; i < size; ++i) counts[i] = (i % 7 + 1) << (i % 33);
+        std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), Offset{0});
+        Buffer<Offset> array(stream(), counts);
+        counts_to_offsets(array);
+        EXPECT_EQ(array.to_host(), offsets) << size;
+    }
 }
 
 template <class T>
