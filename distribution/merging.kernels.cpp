@@ -42,6 +42,7 @@ public:
         everyone().agree([&] {
             funnel_.emplace(merging_.group, stream_, bytes + 256, greater(entries_.count, rows_.count) * widest,
                             forced == TransportKind::automatic || forced == TransportKind::ipc);
+            if (forced == TransportKind::automatic && funnel_->mapped()) open_detour();
         });
         const std::optional<Partition> rows = merge(A.rows(), rows_);
         assemble(rows, A.rows() == A.columns() ? rows : merge(A.columns(), columns_));
@@ -56,21 +57,24 @@ public:
         on_leaders([&] { matrix_->update_values(values()); });
     }
 
-    // Where ranks take turns on the GPU each change costs 150 µs, so the leader copies right beside its solve.
-    bool copies_alone() const { return merging_.leaders && funnel_->mapped(); }
-
     void take(const Vector<T>& b, const Vector<T>& x) override {
-        if (copies_alone()) funnel_->settle();
-        funnel_->send(rows_.of(size), b.data());
-        funnel_->send(columns_.of(size, x_start_), x.data());
-        if (!copies_alone()) funnel_->settle();
+        Funnel& way = detour_ ? *detour_ : *funnel_;
+        if (copies_alone()) way.settle();
+        way.send(rows_.of(size), b.data());
+        way.send(columns_.of(size, x_start_), x.data());
+        if (!copies_alone()) way.settle();
+        if (!detour_ || !merging_.leaders) return;
+        stream_.copy(b_->data(), way.whole(), rows_.all * size);
+        stream_.copy(x_->data(), way.whole() + x_start_, columns_.all * size);
     }
 
     void give_back(Vector<T>& x) override {
-        if (!copies_alone()) funnel_->settle();
-        funnel_->receive(columns_.of(size, x_start_), x.data());
-        if (copies_alone()) funnel_->settle();
-        funnel_->settle();
+        Funnel& way = detour_ ? *detour_ : *funnel_;
+        if (detour_ && merging_.leaders) stream_.copy(way.whole() + x_start_, x_->data(), columns_.all * size);
+        if (!copies_alone()) way.settle();
+        way.receive(columns_.of(size, x_start_), x.data());
+        if (copies_alone()) way.settle();
+        way.settle();
     }
 
     std::optional<Vector<T>> copy_of(const Vector<T>& v, bool of_columns) override {
@@ -88,6 +92,18 @@ private:
 
     const Communicator& everyone() const { return A_.context().communicator(); }
     Values<T> values() const { return {reinterpret_cast<const T*>(funnel_->whole()), entries_.all}; }
+
+    // Where ranks take turns on the GPU each change costs 150 µs, so the leader copies right beside its solve.
+    bool copies_alone() const { return merging_.leaders && funnel_->mapped() && !detour_; }
+
+    // A copy to or from the host needs no turn, so short vectors go faster that way.
+    void open_detour() {
+        const Communicator& group = merging_.group;
+        const Offset bytes = x_start_ + columns_.all * size, most_for_a_rank = 2 << 20;
+        const bool takes_turns = group.max(stream_.device().under_mps ? 0 : 1) > 0;
+        if (!takes_turns || group.size() == 1 || bytes > group.size() * most_for_a_rank) return;
+        if (!detour_.emplace(group, stream_, bytes + 1, 0, true, Memory::staging).mapped()) detour_.reset();
+    }
 
     // The leaders agree among themselves on any error that `work` throws, and here the others learn of it.
     template <class Work>
@@ -158,7 +174,7 @@ private:
     const Merging& merging_;
     Run rows_, columns_, entries_;
     Offset x_start_;
-    std::optional<Funnel> funnel_;
+    std::optional<Funnel> funnel_, detour_;  // on the device; and for b and x, in pinned host memory
     std::optional<Matrix<T>> matrix_;
     std::optional<Vector<T>> b_, x_;
 };

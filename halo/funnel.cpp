@@ -3,12 +3,12 @@
 
 namespace halosolve {
 
-Funnel::Funnel(Communicator group, const Stream& stream, Offset bytes, Offset inlet_bytes, bool may_map)
+Funnel::Funnel(Communicator group, const Stream& stream, Offset bytes, Offset inlet_bytes, bool may_map, Memory memory)
     : group_(std::move(group)), stream_(stream) {
     const bool leads = group_.rank() == 0;
     try {
         if (may_map && group_.size() > 1)
-            whole_ = window_.emplace(group_, stream, leads ? bytes : 0, Memory::device).of<char>(0);
+            whole_ = window_.emplace(group_, stream, leads ? bytes : 0, memory).of<char>(0);
     } catch (const Error& error) {
         if (!error.collective()) throw;
     }

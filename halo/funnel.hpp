@@ -18,7 +18,8 @@ public:
     };
 
     // The leader's array has `bytes`; `inlet_bytes` is the longest share that this rank will ask an inlet for.
-    Funnel(Communicator group, const Stream& stream, Offset bytes, Offset inlet_bytes, bool may_map);
+    Funnel(Communicator group, const Stream& stream, Offset bytes, Offset inlet_bytes, bool may_map,
+           Memory memory = Memory::device);
 
     // The leader's array, on the leader.
     char* whole() const { return whole_; }

@@ -14,7 +14,8 @@ std::ostream& operator<<(std::ostream& out, const Grouping& grouping) { return o
 
 const Grouping groupings[] = {
     {"AllInOne", [](int /*rank*/) { return 0; }},
-    {"AllInOneThroughTheHost", [](int /*rank*/) { return 0; }, TransportKind::staged},
+    {"AllInOneOnTheDevice", [](int /*rank*/) { return 0; }, TransportKind::ipc},
+    {"AllInOneThroughMpi", [](int /*rank*/) { return 0; }, TransportKind::staged},
     {"Pairs", [](int rank) { return rank / 2; }},
     {"Alternate", [](int rank) { return context().ranks() > 2 ? rank % 2 : 0; }},
 };
