@@ -31,6 +31,7 @@ Cargo::Cargo(const Stream& stream, const Route& route, Offset item_bytes) : comm
 }
 
 void Cargo::start() {
+    finish();  // of an earlier one, if an error came between its start and its end
     communicator_.transport().make_way();
     if (carriers_.empty()) return;
     if (written_) {

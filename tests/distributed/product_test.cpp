@@ -189,6 +189,17 @@ TEST(Product, MismatchedVectorsAreErrorsOnEveryRank) {
     }
 }
 
+TEST(Product, WorksAgainAfterRefusingTwoWrapsOfOneArray) {
+    const Pattern& pattern = pattern_named("grid");
+    const auto values = random_values<double>(std::ssize(pattern.positions), 1);
+    const auto given = random_values<double>(pattern.rows, 2);
+    const Matrix<double> A = make_matrix(Partition::equal(context(), pattern.rows), pattern, values);
+    Vector<double> x = distribute(A.rows(), given), same = Vector<double>::wrap(A.rows(), x.data()), y(A.rows());
+    EXPECT_THAT([&] { multiply(A, x, same); }, fails_with("multiplies"));
+    multiply(A, x, y);
+    EXPECT_TRUE(matches(y, reference_product(pattern, values, given)));
+}
+
 TEST(Reductions, DotAndNormSpanTheRanks) {
     const auto x = random_values<double>(10007, 1), y = random_values<double>(10007, 2);
     long double product = 0, squares = 0;
