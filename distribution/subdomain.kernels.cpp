@@ -93,11 +93,13 @@ template <class T>
 Subdomain<T>::Subdomain(const Matrix<T>& A, int overlap, Coordinates& pattern) : A_(A) {
     const Context& context = A.context();
     const bool overlaps = overlap > 0 && context.ranks() > 1;
-    DeviceRows<T> own = context.communicator().agree([&] {
+    const Buffer<GlobalIndex> columns = context.communicator().agree([&] {
         if (overlaps) others_ = A.halo_columns().to_host();
-        return A.unpack(Columns::positions);
+        Buffer<GlobalIndex> positions(context.stream(), A.owned_nonzeros());
+        A.copy_columns(Columns::positions, positions.data());
+        return positions;
     });
-    const GlobalPattern mine{own.offsets, own.columns};
+    const GlobalPattern mine{A.row_offsets(), columns};
     std::optional<RowExchange> exchange;
     if (overlaps) exchange = grow(A.rows(), mine, overlap, others_);
 
@@ -108,7 +110,7 @@ Subdomain<T>::Subdomain(const Matrix<T>& A, int overlap, Coordinates& pattern) :
         overlap_.emplace(Overlap{HaloExchange<T>(exchange->entry_plan),
                                  HaloExchange<T>(exchange->row_plan),
                                  ReverseExchange<T>(*exchange->row_plan),
-                                 std::move(own.values),
+                                 {context.stream(), columns.size()},
                                  {context.stream(), pattern.size},
                                  {context.stream(), pattern.size}});
     });

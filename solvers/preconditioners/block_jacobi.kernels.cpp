@@ -118,21 +118,34 @@ struct InvertBlock {
     }
 };
 
-// A GPU's thread takes a row. A CPU takes a block, which spares it a division.
-template <class T, bool WholeBlock>
-struct MultiplyRows {
+template <class T>
+struct MultiplyRow {
     Blocks<T> inverses;
     const T* r;
     T* z;
 
     HALOSOLVE_HD void operator()(Offset task) const {
-        const auto i = static_cast<Index>(task);
-        const Index block = WholeBlock ? i : inverses.of(i), begin = inverses.begin(block),
-                    end = inverses.begin(block + 1);
-        for (Index row = WholeBlock ? begin : i; row < (WholeBlock ? end : i + 1); ++row) {
-            T sum{};
-            for (Index j = begin; j < end; ++j) sum += inverses.at(row, j - begin) * r[j];
-            z[row] = sum;
+        const auto row = static_cast<Index>(task);
+        const Index block = inverses.of(row);
+        multiply(row, inverses.begin(block), inverses.begin(block + 1) - inverses.begin(block));
+    }
+    HALOSOLVE_HD void multiply(Index row, Index begin, int size) const {
+        T sum{};
+        for (int c = 0; c < size; ++c) sum += inverses.at(row, c) * r[begin + c];
+        z[row] = sum;
+    }
+};
+
+// A CPU takes a block, which spares it a division. It unrolls the loops of those that have the given Size.
+template <class T, int Size>
+struct MultiplyBlock : MultiplyRow<T> {
+    HALOSOLVE_HD void operator()(Offset block) const {
+        const Index begin = this->inverses.begin(static_cast<Index>(block));
+        const int size = this->inverses.begin(static_cast<Index>(block + 1)) - begin;
+        if (size == Size) {
+            for (int i = 0; i < Size; ++i) this->multiply(begin + i, begin, Size);
+        } else {
+            for (int i = 0; i < size; ++i) this->multiply(begin + i, begin, size);
         }
     }
 };
@@ -160,8 +173,21 @@ public:
 
     void apply(const Vector<T>& r, Vector<T>& z) override {
         const Stream& stream = values_.stream();
-        if (stream.on_gpu()) return for_each(stream, blocks_.rows, MultiplyRows<T, false>{blocks_, r.data(), z.data()});
-        for_each(stream, blocks_.count(), MultiplyRows<T, true>{blocks_, r.data(), z.data()});
+        const MultiplyRow<T> rows{blocks_, r.data(), z.data()};
+        if (stream.on_gpu()) return for_each(stream, blocks_.rows, rows);
+        const auto by_blocks = [&]<int Size>() { for_each(stream, blocks_.count(), MultiplyBlock<T, Size>{rows}); };
+        switch (blocks_.size) {
+            case 2:
+                return by_blocks.template operator()<2>();
+            case 3:
+                return by_blocks.template operator()<3>();
+            case 4:
+                return by_blocks.template operator()<4>();
+            case 5:
+                return by_blocks.template operator()<5>();
+            default:
+                return by_blocks.template operator()<6>();
+        }
     }
     bool capturable() const override { return true; }
 

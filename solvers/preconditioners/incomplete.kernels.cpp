@@ -2,6 +2,7 @@
 // and IC(0) has U = Lᴴ. If one fails, the rank tries again with a larger diagonal (Manteuffel).
 #include <halosolve/distribution/matrix_operations.hpp>
 #include <halosolve/kernels/levels.hpp>
+#include <halosolve/solvers/preconditioners/column_table.hpp>
 #include <halosolve/solvers/preconditioners/triangular.hpp>
 #include <halosolve/storage/fail.hpp>
 
@@ -39,18 +40,6 @@ struct Run {
     // Subtracts factor * other where both have an entry. It walks the shorter and searches the longer, so a dense row
     // does not cost its length for each row that it meets.
     HALOSOLVE_HD void subtract(T factor, const Run& other) const {
-#ifndef __CUDA_ARCH__
-        // A CPU merges runs of like length faster.
-        if (length <= 8 * Offset{other.length} && other.length <= 8 * Offset{length}) {
-            for (Index own = 0, k = 0; own < length && k < other.length;) {
-                const Index mine = columns[own], theirs = other.columns[k];
-                if (mine == theirs) values[own] -= factor * other.values[k];
-                own += mine <= theirs ? 1 : 0;
-                k += theirs <= mine ? 1 : 0;
-            }
-            return;
-        }
-#endif
         const bool walk_own = length < other.length;
         const Run walked = walk_own ? *this : other, searched = walk_own ? other : *this;
         Crew::sum(walked.length, [&](Offset k) {
@@ -83,10 +72,16 @@ struct EliminateRow {
         const Real<T> size = largest == 0 ? 1 : largest;
         T pivot = given + shift * (definite ? own : size) * phase(given);
 
+#ifndef __CUDA_ARCH__
+        const ColumnTable<T> table(lower, i, pivot, upper);
+#endif
         for (Index k = 0; k < lower.length; ++k) {
             const Index above = lower.columns[k];
             const T factor = lower.values[k] * M.diagonal[above];
             const Row other = Row::of(M.upper, above);
+#ifndef __CUDA_ARCH__
+            if (table.subtract(factor, other)) continue;
+#endif
             const Index left = lower_bound(other.columns, other.length, i);
             const bool meets = left < other.length && other.columns[left] == i;
             lower.from(k + 1).subtract(factor, other.before(left));
