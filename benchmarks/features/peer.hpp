@@ -40,7 +40,7 @@ double timed_iteration(const Context& context, const Solve& solve) {
     const double shorter = timed(context, [&] { done_few = solve(few); });
     const double longer = timed(context, [&] { done_many = solve(many); });
     return done_many == many && done_few == few ? (longer - shorter) / (many - few)
-           : done_many > 0                      ? longer / done_many
+           : done_many >= few / 2               ? longer / done_many
                                                 : NAN;
 }
 

@@ -1,9 +1,10 @@
-// The same three calls through C++, C, Fortran and PETSc, for timings.py to load and time in one process.
+// The same calls through C++, C, Fortran and PETSc, for timings.py to load and time in one process.
 #include <cstring>
 #include <ctime>
 
 #include <halosolve/halosolve.h>
 #include <halosolve/halosolve.hpp>
+#include <halosolve/solvers/fixed_preconditioner.hpp>
 
 #ifdef WITH_PETSC
 #include <petscksp.h>
@@ -16,7 +17,7 @@ using namespace halosolve;
 // The arrays are on the device that is timed. fortran_driver.f90 and timings.py have the same struct.
 struct Problem {
     int rows, entries, on_gpu;
-    int *offsets, *columns;
+    int *offsets, *row_indices, *columns;
     double *values, *b, *x;
     const char* options;
 };
@@ -28,6 +29,9 @@ struct Driver {
     virtual void assemble() = 0;
     virtual void update() = 0;
     virtual void solve() = 0;  // and sets up, the first time
+    virtual void assemble_triplets() = 0;
+    virtual void multiply() = 0;      // x <- A b
+    virtual void precondition() = 0;  // x <- M⁻¹ b, and sets up, the first time
 
     Problem p;
 };
@@ -40,6 +44,7 @@ struct CppDriver : Driver {
     using Driver::Driver;
     void discard() override {
         solver.reset();
+        M.reset();
         A.reset();
     }
     void assemble() override {
@@ -48,19 +53,39 @@ struct CppDriver : Driver {
     }
     void update() override { A->update_values({p.values, p.entries}); }
     void solve() override {
-        if (!solver) {
-            Options options;
-            set_options(options, p.options);
-            solver.emplace(*A, options);
-        }
-        Vector<double> x = Vector<double>::wrap(A->rows(), p.x);
-        const Report report = solver->solve(Vector<double>::wrap(A->rows(), p.b), x);
+        if (!solver) solver.emplace(*A, options());
+        Vector<double> x = wrap(p.x);
+        const Report report = solver->solve(wrap(p.b), x);
         if (!report.converged()) throw std::runtime_error(report.message);
+    }
+    void assemble_triplets() override {
+        A.emplace(Partition::from_local_size(context, p.rows),
+                  Triplets<double>{{p.row_indices, p.entries}, {p.columns, p.entries}, {p.values, p.entries}});
+    }
+    // These two wait for the device, as the other interfaces do.
+    void multiply() override {
+        Vector<double> x = wrap(p.x);
+        halosolve::multiply(*A, wrap(p.b), x);
+        context.stream().synchronize();
+    }
+    void precondition() override {
+        if (!M) M.emplace(*A, options());
+        Vector<double> x = wrap(p.x);
+        M->apply(wrap(p.b), x);
+        context.stream().synchronize();
+    }
+
+    Vector<double> wrap(double* array) const { return Vector<double>::wrap(A->rows(), array); }
+    Options options() const {
+        Options parsed;
+        set_options(parsed, p.options);
+        return parsed;
     }
 
     Context context = p.on_gpu ? Context(MPI_COMM_SELF, CudaStream{}) : Context(MPI_COMM_SELF, DeviceChoice::cpu);
     std::optional<Matrix<double>> A;
     std::optional<Solver<double>> solver;
+    std::optional<FixedPreconditioner<double>> M;
 };
 
 struct CDriver : Driver {
@@ -83,6 +108,18 @@ struct CDriver : Driver {
         if (!solver) check(halosolve_solver_create(A, p.options, &solver));
         check(halosolve_solve(solver, HALOSOLVE_ARRAY(p.b, p.rows), HALOSOLVE_ARRAY(p.x, p.rows), nullptr));
     }
+    void assemble_triplets() override {
+        check(halosolve_matrix_from_triplets(context, p.rows, p.rows, HALOSOLVE_ARRAY(p.row_indices, p.entries),
+                                             HALOSOLVE_ARRAY(p.columns, p.entries),
+                                             HALOSOLVE_ARRAY(p.values, p.entries), 0, &A));
+    }
+    void multiply() override {
+        check(halosolve_matrix_multiply(A, HALOSOLVE_ARRAY(p.b, p.rows), HALOSOLVE_ARRAY(p.x, p.rows)));
+    }
+    void precondition() override {
+        if (!solver) check(halosolve_solver_create(A, p.options, &solver));
+        check(halosolve_solver_precondition(solver, HALOSOLVE_ARRAY(p.b, p.rows), HALOSOLVE_ARRAY(p.x, p.rows)));
+    }
 
     halosolve_context* context = nullptr;
     halosolve_matrix* A = nullptr;
@@ -101,13 +138,16 @@ struct FortranDriver : Driver {
     void assemble() override { call('a'); }
     void update() override { call('u'); }
     void solve() override { call('s'); }
+    void assemble_triplets() override { call('t'); }
+    void multiply() override { call('m'); }
+    void precondition() override { call('p'); }
 
     MPI_Fint comm = MPI_Comm_c2f(MPI_COMM_SELF);
 };
 #endif
 
 #ifdef WITH_PETSC
-// The plug-in takes the matrix in KSPSolve(), so only whole solves and steps compare with the others.
+// The plug-in takes the matrix in KSPSolve(), and leaves assembly and products to PETSc.
 struct PetscDriver : Driver {
     explicit PetscDriver(const Problem& given) : Driver(given) {
         if (!PetscInitializeCalled) {
@@ -129,7 +169,10 @@ struct PetscDriver : Driver {
     static void petsc(PetscErrorCode code) {
         if (code != 0) throw std::runtime_error("PETSc has failed");
     }
-    void discard() override { petsc(KSPDestroy(&ksp)); }
+    void discard() override {
+        petsc(KSPDestroy(&ksp));
+        petsc(PCDestroy(&pc));
+    }
     void assemble() override {
         petsc(KSPCreate(MPI_COMM_SELF, &ksp));
         petsc(KSPSetOperators(ksp, A, A));
@@ -141,10 +184,22 @@ struct PetscDriver : Driver {
         petsc(MatSeqAIJRestoreArray(A, &values));
     }
     void solve() override { petsc(KSPSolve(ksp, b, x)); }
+    void assemble_triplets() override { assemble(); }
+    void multiply() override { petsc(MatMult(A, b, x)); }
+    void precondition() override {
+        if (!pc) {
+            petsc(PCCreate(MPI_COMM_SELF, &pc));
+            petsc(PCSetOperators(pc, A, A));
+            petsc(PCSetType(pc, "halosolve"));
+            petsc(PCSetFromOptions(pc));
+        }
+        petsc(PCApply(pc, b, x));
+    }
 
     Mat A = nullptr;
     Vec b = nullptr, x = nullptr;
     KSP ksp = nullptr;
+    PC pc = nullptr;
 };
 #endif
 
@@ -170,7 +225,7 @@ void* open_driver(const char* name, const Problem* problem) {
 
 void close_driver(void* driver) { delete static_cast<Driver*>(driver); }
 
-// The seconds for the calls whose first letters are given.
+// The seconds for the calls whose letters are given.
 double time_driver(void* handle, const char* calls, clockid_t clock) {
     Driver& driver = *static_cast<Driver*>(handle);
     timespec start{}, end{};
@@ -180,6 +235,9 @@ double time_driver(void* handle, const char* calls, clockid_t clock) {
         if (call == 'a') driver.assemble();
         if (call == 'u') driver.update();
         if (call == 's') driver.solve();
+        if (call == 't') driver.assemble_triplets();
+        if (call == 'm') driver.multiply();
+        if (call == 'p') driver.precondition();
     }
     clock_gettime(clock, &end);
     return static_cast<double>(end.tv_sec - start.tv_sec) + 1e-9 * static_cast<double>(end.tv_nsec - start.tv_nsec);

@@ -6,7 +6,7 @@ module fortran_side
 
     type, bind(c) :: problem
         integer(c_int) :: rows, entries, on_gpu
-        type(c_ptr) :: offsets, columns, values, b, x, options
+        type(c_ptr) :: offsets, row_indices, columns, values, b, x, options
     end type
 
     type(halosolve_context) :: context
@@ -20,10 +20,11 @@ contains
         character(kind=c_char), value :: which
         integer(c_int), value :: comm, length
         character(kind=c_char), intent(in) :: options(length)
-        integer(c_int), pointer :: offsets(:), columns(:)
+        integer(c_int), pointer :: offsets(:), row_indices(:), columns(:)
         real(c_double), pointer :: values(:), b(:), x(:)
 
         call c_f_pointer(p%offsets, offsets, [p%rows + 1])
+        call c_f_pointer(p%row_indices, row_indices, [p%entries])
         call c_f_pointer(p%columns, columns, [p%entries])
         call c_f_pointer(p%values, values, [p%entries])
         call c_f_pointer(p%b, b, [p%rows])
@@ -41,10 +42,15 @@ contains
             code = halosolve_matrix_from_csr(context, p%rows, offsets, columns, values, A, HALOSOLVE_ZERO_BASED)
         case ("u")
             code = halosolve_matrix_update_values(A, values)
-        case ("s")
+        case ("t")
+            code = halosolve_matrix_from_triplets(context, p%rows, row_indices, columns, values, A, HALOSOLVE_ZERO_BASED)
+        case ("m")
+            code = halosolve_matrix_multiply(A, b, x)
+        case ("s", "p")
             if (.not. c_associated(solver%handle)) &
                 code = halosolve_solver_create(A, transfer(options, repeat(" ", length)), solver)
-            if (code == HALOSOLVE_OK) code = halosolve_solve(solver, b, x)
+            if (code == HALOSOLVE_OK .and. which == "s") code = halosolve_solve(solver, b, x)
+            if (code == HALOSOLVE_OK .and. which == "p") code = halosolve_solver_precondition(solver, b, x)
         end select
     end function
 

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse
 
 
-def parse_arguments(description):
+def make_parser(description):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("drivers", type=ctypes.CDLL, help="the path of libbench_interfaces.so")
     parser.add_argument("problems", nargs="+", help="of the gallery, such as diffusion:100")
@@ -23,7 +23,7 @@ def parse_arguments(description):
         default=time.CLOCK_MONOTONIC,
         help="in place of wall time, for one thread on a busy machine",
     )
-    return parser.parse_args()
+    return parser
 
 
 def gallery(drivers, name, device):

@@ -6,7 +6,7 @@ Each time is the fastest whole solve, set-up included. The peer's is that of its
 import inspect
 import time
 
-from problems import drain, gallery, parse_arguments
+from problems import drain, gallery, make_parser
 
 import halosolve
 
@@ -50,7 +50,7 @@ def fastest(solve, A, b, seconds, clock):
 
 
 def main():
-    arguments = parse_arguments(__doc__)
+    arguments = make_parser(__doc__).parse_args()
     print("| problem | halosolve, s | peer, s | its best | ratio |\n|---|--:|--:|---|--:|")
     for problem in arguments.problems:
         A, b = gallery(arguments.drivers, problem, arguments.device)

@@ -41,8 +41,8 @@ class NumPy:
     def copy(self, array: Array, dtype: Any) -> Array:
         return array.astype(dtype, order="C")
 
-    def zeros(self, like: Array, shape: tuple[int, ...]) -> Array:
-        return self.module.zeros(shape, like.dtype)
+    def new(self, like: Array, shape: tuple[int, ...], zero: bool) -> Array:
+        return (self.module.zeros if zero else self.module.empty)(shape, like.dtype)
 
 
 class CuPy(NumPy):
@@ -60,9 +60,9 @@ class CuPy(NumPy):
         with array.device:
             return super().copy(array, dtype)
 
-    def zeros(self, like: Array, shape: tuple[int, ...]) -> Array:
+    def new(self, like: Array, shape: tuple[int, ...], zero: bool) -> Array:
         with like.device:
-            return super().zeros(like, shape)
+            return super().new(like, shape, zero)
 
 
 class Torch(NumPy):
@@ -88,24 +88,25 @@ class Torch(NumPy):
     def copy(self, array: Array, dtype: Any) -> Array:
         return array.new_empty(array.shape, dtype=dtype).copy_(array.detach())
 
-    def zeros(self, like: Array, shape: tuple[int, ...]) -> Array:
-        return like.new_zeros(shape)
+    def new(self, like: Array, shape: tuple[int, ...], zero: bool) -> Array:
+        return like.new_zeros(shape) if zero else like.new_empty(shape)
 
 
-_packages: dict[type, NumPy] = {}
+_packages: dict[type, NumPy | None] = {}
 
 
 def package_of(array: object) -> NumPy | None:
     kind = type(array)
     if kind not in _packages:
-        for name, class_name, package in (
-            ("numpy", "ndarray", NumPy),
-            ("cupy", "ndarray", CuPy),
-            ("torch", "Tensor", Torch),
-        ):
-            if name in sys.modules and isinstance(array, getattr(sys.modules[name], class_name)):
-                _packages[kind] = package(sys.modules[name])
-    return _packages.get(kind)
+        _packages[kind] = _find_package(kind)
+    return _packages[kind]
+
+
+def _find_package(kind: type) -> NumPy | None:
+    for name, class_name, package in ("numpy", "ndarray", NumPy), ("cupy", "ndarray", CuPy), ("torch", "Tensor", Torch):
+        if name in sys.modules and issubclass(kind, getattr(sys.modules[name], class_name)):
+            return package(sys.modules[name])
+    return None
 
 
 def as_array(given: object, name: str) -> tuple[Array, NumPy]:

@@ -146,7 +146,7 @@ class Matrix:
 
         def prepare() -> tuple[Array, c.CArray, c.CArray]:
             vector, package = as_array(converted(given, name, self.dtype), name)
-            result = package.zeros(vector, (length,))
+            result = package.new(vector, (length,), zero=False)
             return result, arguments.add(vector, name), arguments.add(result, name, written=True)
 
         result, *both = self._context.agree(prepare)

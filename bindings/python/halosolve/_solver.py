@@ -83,7 +83,7 @@ class Solver:
             if rhs.ndim not in (1, 2):
                 raise InputError(f"b must have one axis or two, but has the shape {tuple(rhs.shape)}")
             if x is None:
-                zeros = package.zeros(rhs, (*rhs.shape[1:], self.matrix.columns))
+                zeros = package.new(rhs, (*rhs.shape[1:], self.matrix.columns), zero=True)
                 return rhs, zeros if rhs.ndim == 1 else zeros.T
             if not package_of(x) or x.ndim != rhs.ndim or x.shape[1:] != rhs.shape[1:]:
                 raise InputError("x must be an array with as many axes and columns as b")
