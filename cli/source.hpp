@@ -1,7 +1,6 @@
 // The MATRIX argument: a file or a gallery problem, with the vectors that go with it.
 #pragma once
 
-#include <numeric>
 #include <optional>
 
 #include <halosolve/distribution/block_size.hpp>
@@ -37,9 +36,7 @@ struct System {
 template <class T>
 std::optional<Matrix<T>> partitioned(const Matrix<T>& A, const Options& options) {
     if (options.partition == "given" || A.context().ranks() == 1) return std::nullopt;
-    const int given = options.block_size;
-    const auto block = static_cast<int>(std::gcd(A.rows().size(), given > 0 ? given : find_node_size(A)));
-    const Partition rows = partition_rows(A, options.partition, block);
+    const Partition rows = partition_rows(A, options.partition, rows_kept_together(A, options.block_size));
     return redistributed(A, rows, A.rows().size() == A.columns().size() ? rows : A.columns());
 }
 

@@ -277,7 +277,7 @@ bool prepare(Search& search, const Stream& stream, const ProfileKey& key, const 
         try {
             tasks = make_tasks(stream, key, size);
         } catch (const Error& error) {
-            if (!std::string_view(error.what()).starts_with("out of memory")) throw;
+            if (error.cause() != Cause::system) throw;  // otherwise there is no room for this size
             break;
         }
         mine = {mine.seconds + passes * search.add(tasks), mine.elements + size};

@@ -1,6 +1,5 @@
 // Decides where a system is solved: merged onto one rank for each GPU, then partitioned anew, then reordered.
 #include <algorithm>
-#include <numeric>
 
 #include <halosolve/distribution/block_size.hpp>
 #include <halosolve/distribution/partitioners.hpp>
@@ -41,8 +40,7 @@ private:
     bool square() const { return A_.rows().size() == A_.columns().size(); }
 
     int node_size() const {
-        const int given = std::max(options_.block_size, extras_.near_null_space.block_size);
-        return static_cast<int>(std::gcd(A_.rows().size(), given > 0 ? given : find_node_size(A_)));
+        return rows_kept_together(A_, std::max(options_.block_size, extras_.near_null_space.block_size));
     }
 
     std::unique_ptr<Driver<T>> merged() {
