@@ -135,8 +135,10 @@ auto element_queue(Family family, const F& f, const Operand<Lead>& lead, const O
     using Loop = ElementLoop<F, Lead, Rest...>;
     check_operands({lead.footprint(), rest.footprint()...});
     const Offset n = lead.extent.size();
-    const Shape shape{n, n, ceil_div(n, Loop::width * Loop::depth),
-                      launch_profile(lead.extent.stream(), family, scalar_kind<typename Lead::Value>, n)};
+    Shape shape{n, n, ceil_div(n, Loop::width * Loop::depth),
+                launch_profile(lead.extent.stream(), family, scalar_kind<typename Lead::Value>, n)};
+    // Blocks that store advance unevenly, and many short ones leave less of a tail.
+    if (Scatters<F>) shape.profile.waves = 16;
     const Loop loop{f, n, (lead.access.unit() && ... && rest.access.unit()),
                     (lead.access.aligned(Loop::width) && ... && rest.access.aligned(Loop::width))};
     return [shape, loop, &lead, &rest...](typename Loop::Sum* mailbox) {

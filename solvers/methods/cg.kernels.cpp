@@ -7,6 +7,7 @@
 
 #include <halosolve/kernels/blas.hpp>
 #include <halosolve/kernels/elementwise.hpp>
+#include <halosolve/kernels/passing.hpp>
 #include <halosolve/solvers/method.hpp>
 
 namespace halosolve {
@@ -175,9 +176,9 @@ public:
 
     void iterate() override {
         const Kernel<T> cg{{progress}, scalars_.get()};
-        with_weights(NewDirection<T>{cg}, in(z_ ? *z_ : r), inout(e), inout(p_));
+        with_weights</*Passing=*/true>(NewDirection<T>{cg}, passing(in(z_ ? *z_ : r)), passing(inout(e)), inout(p_));
         A.apply(p_, q_, progress, p_, &cg.s->pq);
-        with_weights(NewResidual<T>{{cg}}, in(q_), inout(r));
+        with_weights</*Passing=*/false>(NewResidual<T>{{cg}}, passing(in(q_)), inout(r));
         if (!fused_)
             elementwise(NewRho<T>{cg, flexible_}, in(r), in(this->precondition_while_running(r, z_)),
                         in(flexible_ ? q_ : r));
@@ -195,9 +196,13 @@ public:
     }
 
 private:
-    template <class F, class... Operands>
+    template <bool Passing, class F, class... Operands>
     void with_weights(const F& f, const Operands&... operands) {
-        weighted_ ? elementwise(f, operands..., in(*weights_)) : elementwise(f, operands...);
+        if (!weighted_) return elementwise(f, operands...);
+        if constexpr (Passing)
+            elementwise(f, operands..., passing(in(*weights_)));
+        else
+            elementwise(f, operands..., in(*weights_));
     }
 
     bool flexible_, fused_, weighted_ = false;
