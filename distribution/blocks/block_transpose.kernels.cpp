@@ -5,6 +5,7 @@
 #include <halosolve/distribution/assembly.hpp>
 #include <halosolve/distribution/blocks/block_matrix.hpp>
 #include <halosolve/kernels/coordinates.hpp>
+#include <halosolve/kernels/crews.hpp>
 #include <halosolve/kernels/select.hpp>
 
 namespace halosolve {
@@ -32,12 +33,14 @@ struct ListEntries {
     Index owned, below;
     Index *keys, *rows;
 
-    HALOSOLVE_HD void operator()(Offset row) const {
-        for (Offset e = A.offsets[row], end = A.offsets[row + 1]; e < end; ++e) {
-            const Index code = A.indices[e];
-            keys[e] = code < 0 ? owned + below + code : code < owned ? code : below + code;
-            rows[e] = static_cast<Index>(row);
-        }
+    HALOSOLVE_HD bool is_short(Offset row) const { return is_short_row(A, row); }
+    template <class Crew>
+    HALOSOLVE_HD void operator()(Offset row, Crew /*crew*/) const {
+        Crew::sum(A.offsets[row + 1] - A.offsets[row], [&, first = A.offsets[row]](Offset k) {
+            const Index code = A.indices[first + k];
+            keys[first + k] = code < 0 ? owned + below + code : code < owned ? code : below + code;
+            rows[first + k] = static_cast<Index>(row);
+        });
     }
 };
 
@@ -63,14 +66,14 @@ struct SendRow {
     bool conjugated;
     T *values, *outgoing;
 
+    HALOSOLVE_HD bool is_short(Offset task) const { return is_short_row(A, A.area() == 1 ? task : task / A.area()); }
     // A call takes one place in each of a row's blocks.
-    HALOSOLVE_HD void operator()(Offset task) const {
+    HALOSOLVE_HD void operator()(Offset task, auto crew) const {
         const int area = A.area();
         const auto row = static_cast<Index>(area == 1 ? task : task / area);
         const auto from = static_cast<int>(task - Offset{row} * area), to = from % A.width * A.height + from / A.width;
-        Offset e = offsets[row];
-        A.for_row(row, [&](Index /*column*/, const T* block) {
-            const Offset place = places[e++];
+        sum_row(crew, A, row, [&, first = offsets[row]](Offset k, Index /*column*/, const T* block) {
+            const Offset place = places[first + k];
             T* target = place < kept ? values + place * area : outgoing + (place - kept) * area;
             target[to] = conjugated ? conjugate(block[from]) : block[from];
         });
@@ -152,7 +155,7 @@ BlockTranspose<T>::BlockTranspose(const BlockMatrix<T>& A, bool conjugated) : A_
         };
         add_arrivals(arrived_keys, keys);
         add_arrivals(arrived_rows, rows);
-        for_each(
+        for_each_with_crew(
             stream, A.rows.local_size(),
             ListEntries{plain, columns.local_size(), -A.columns.first(), keys.data() + below, rows.data() + below});
         offsets_ = std::move(copy.offsets);
@@ -177,10 +180,10 @@ template <class T>
 void BlockTranspose<T>::refresh() {
     const Stream& stream = A_.context().stream();
     T* values = result_->values.data();
-    for_each(stream, Offset{A_.rows.local_size()} * A_.area(),
-             SendRow<T>{A_.view(), (offsets_.empty() ? A_.pattern.offsets : offsets_).data(),
-                        places_.data() + arrivals_below_, result_->entries(), conjugated_, values,
-                        shipment_->outgoing().data()});
+    for_each_with_crew(stream, Offset{A_.rows.local_size()} * A_.area(),
+                       SendRow<T>{A_.view(), (offsets_.empty() ? A_.pattern.offsets : offsets_).data(),
+                                  places_.data() + arrivals_below_, result_->entries(), conjugated_, values,
+                                  shipment_->outgoing().data()});
     shipment_->start();
     const ConstView<T>& arrived = shipment_->finish();
     for_each(stream, arrived.size(),

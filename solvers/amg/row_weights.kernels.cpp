@@ -1,5 +1,5 @@
 // Jacobi's method on Aᵀ w = 0, from w = 1. The weights need only be right between neighbours, so a few steps do.
-#include <halosolve/kernels/for_each.hpp>
+#include <halosolve/kernels/crews.hpp>
 #include <halosolve/solvers/amg/row_weights.hpp>
 
 namespace halosolve::amg {
@@ -19,12 +19,15 @@ struct Relax {
     Ghosted<double> weights;
     double* relaxed;
 
-    HALOSOLVE_HD Offset operator()(Offset i) const {
-        double sum = 0;
-        transpose.for_row(static_cast<Index>(i), [&](Index j, const double* value) { sum += *value * weights[j]; });
+    HALOSOLVE_HD bool is_short(Offset i) const { return is_short_row(transpose, i); }
+    template <class Crew>
+    HALOSOLVE_HD Offset operator()(Offset i, Crew crew) const {
+        const double sum = sum_row(crew, transpose, static_cast<Index>(i),
+                                   [&](Offset /*k*/, Index j, const double* value) { return *value * weights[j]; });
         const double old = weights.owned[i];
-        relaxed[i] = greater(0.3 * old, old - 0.7 * (scales[i] * sum) * std::fabs(scales[i]));
-        return std::fabs(relaxed[i] - old) > 0.02 * old ? 1 : 0;
+        const double next = greater(0.3 * old, old - 0.7 * (scales[i] * sum) * std::fabs(scales[i]));
+        Crew::once([&] { relaxed[i] = next; });
+        return std::fabs(next - old) > 0.02 * old ? 1 : 0;
     }
 };
 
@@ -45,7 +48,7 @@ Buffer<double> weigh_rows(const Blocks& transpose, const Scaling& scaling) {
     GhostExchange<double> exchange(transpose.columns);
     for_each(stream, n, SetToOne{weights.data()});
     for (int step = 0; step < steps; ++step, std::swap(weights, relaxed)) {
-        const Offset changed = for_each(
+        const Offset changed = for_each_with_crew(
             stream, n, Relax{transpose.view(), scaling.values().data(), exchange.fetch(weights), relaxed.data()});
         // The rows at the boundary change in any case.
         if (step == 0 && 4 * communicator.sum(changed) < transpose.rows.size()) return {};

@@ -1,4 +1,4 @@
-#include <halosolve/kernels/for_each.hpp>
+#include <halosolve/kernels/crews.hpp>
 #include <halosolve/solvers/amg/scaling.hpp>
 
 namespace halosolve::amg {
@@ -12,14 +12,15 @@ struct SummedDiagonal {
     BlockRows<double> R;
     ScalingView finer;
 
-    HALOSOLVE_HD double operator()(Index node, int a) const {
-        double sum = 0;
-        if (R.rows == 0) return sum;
-        R.for_row(node, [&](Index j, const double* block) {
+    HALOSOLVE_HD bool is_short(Offset node) const { return R.rows == 0 || is_short_row(R, node); }
+    HALOSOLVE_HD double operator()(Index node, int a, auto crew) const {
+        if (R.rows == 0) return 0;
+        return sum_row(crew, R, node, [&](Offset /*k*/, Index j, const double* block) {
+            double sum = 0;
             for (int b = 0; b < R.width; ++b)
                 sum += squared(finer.times<true>(finer.nodes.at(j), b, [&](int n) { return block[a * R.width + n]; }));
+            return sum;
         });
-        return sum;
     }
 };
 
@@ -29,21 +30,21 @@ struct ScaleRow {
     bool bounded;
     double* scales;
 
-    HALOSOLVE_HD void operator()(Offset row) const {
-        const auto node = static_cast<Index>(A.height == 1 ? row : row / A.height);
+    HALOSOLVE_HD Index node_of(Offset row) const { return static_cast<Index>(A.height == 1 ? row : row / A.height); }
+    HALOSOLVE_HD bool is_short(Offset row) const { return is_short_row(A, node_of(row)); }
+    template <class Crew>
+    HALOSOLVE_HD void operator()(Offset row, Crew crew) const {
+        const Index node = node_of(row);
         const auto a = static_cast<int>(row - Offset{node} * A.height);
-        double diagonal = 0, all = 0, inside = 0;
-        A.for_row(node, [&](Index j, const double* block) {
+        const auto sums = sum_row(crew, A, node, [&](Offset /*k*/, Index j, const double* block) {
             double sum = std::fabs(block[a * A.width]);
             for (int b = 1; b < A.width; ++b) sum += std::fabs(block[a * A.width + b]);
-            all += sum;
-            if (j != node) return;
-            inside = sum;
-            diagonal = block[a * A.width + a];
+            return j == node ? Sums<double, 3>{{sum, sum, block[a * A.width + a]}} : Sums<double, 3>{{sum, 0, 0}};
         });
+        const double all = sums[0], inside = sums[1], diagonal = sums[2];
         const double size = bounded || diagonal == 0 ? greater(std::fabs(diagonal), all / 2) : std::fabs(diagonal);
-        const bool dead = size == 0 || (inside > 0.9 * all && size <= noise * summed(node, a));
-        scales[row] = dead ? 0 : (diagonal < 0 ? -1 : 1) / std::sqrt(size);
+        const bool dead = size == 0 || (inside > 0.9 * all && size <= noise * summed(node, a, crew));
+        Crew::once([&] { scales[row] = dead ? 0 : (diagonal < 0 ? -1 : 1) / std::sqrt(size); });
     }
 };
 
@@ -53,9 +54,11 @@ struct NoteNoise {
     int size, width;
     double* nodes;
 
-    HALOSOLVE_HD void operator()(Offset row) const {
-        nodes[row / size * width + row % size] =
-            noise * summed(static_cast<Index>(row / size), static_cast<int>(row % size));
+    HALOSOLVE_HD bool is_short(Offset row) const { return summed.is_short(row / size); }
+    template <class Crew>
+    HALOSOLVE_HD void operator()(Offset row, Crew crew) const {
+        const double least = noise * summed(static_cast<Index>(row / size), static_cast<int>(row % size), crew);
+        Crew::once([&] { nodes[row / size * width + row % size] = least; });
     }
 };
 
@@ -125,9 +128,9 @@ void Scaling::refresh(const Blocks& A, const Blocks* R, const ScalingView& finer
     const Offset nodes = A.rows.local_size();
     const SummedDiagonal summed{R ? R->view() : BlockRows<double>{}, finer};
     if (kind_ != ScalingKind::triangular)
-        return for_each(stream, nodes * size_,
-                        ScaleRow{A.view(), summed, kind_ == ScalingKind::bounded, values_.data()});
-    for_each(stream, nodes * size_, NoteNoise{summed, size_, width(), values_.data()});
+        return for_each_with_crew(stream, nodes * size_,
+                                  ScaleRow{A.view(), summed, kind_ == ScalingKind::bounded, values_.data()});
+    for_each_with_crew(stream, nodes * size_, NoteNoise{summed, size_, width(), values_.data()});
     for_each(stream, nodes, FactorNode{A.view(), width(), values_.data()});
 }
 
