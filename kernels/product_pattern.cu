@@ -1,6 +1,6 @@
 // The pattern of a sparse product. A row is a merge of B's rows, whose cursors stay in registers; a row of A that is
-// too long for that is sorted instead.
-#include <halosolve/kernels/select.hpp>
+// too long for that, or heavy, is sorted instead.
+#include <halosolve/kernels/product_terms.cuh>
 #include <halosolve/kernels/sparse_product.hpp>
 
 namespace halosolve::gpu {
@@ -19,12 +19,12 @@ void start(void (*kernel)(Parameters...), const Stream& stream, Offset threads, 
 
 // Takes the rows of A whose length is from `shortest` to what 2^shift lanes can hold. It counts each into `offsets`, or
 // with `indices` writes it.
-__global__ void __launch_bounds__(block)
-    merge_rows(Index rows, PatternRows A, PatternRows B, int shift, Index shortest, Offset* offsets, Index* indices) {
+__global__ void __launch_bounds__(block) merge_rows(Index rows, PatternRows A, PatternRows B, SubsetView heavy,
+                                                    int shift, Index shortest, Offset* offsets, Index* indices) {
     const int lanes = 1 << shift, lane = threadIdx.x & (lanes - 1);
     const Offset row = thread_in_grid() >> shift, first = row < rows ? A.offsets[row] : 0;
     const Offset length = row < rows ? A.offsets[row + 1] - first : -1;
-    const bool mine = length >= shortest && length <= cursors * lanes;
+    const bool mine = length >= shortest && length <= cursors * lanes && !heavy.contains(row);
     if (!__any_sync(all_lanes, mine)) return;
 
     const Index* at[cursors];
@@ -59,69 +59,43 @@ __global__ void __launch_bounds__(block)
     if (!indices && mine && lane == 0) offsets[row] = count;
 }
 
-// Counts the rows that need 1, 2, 4, ... 32 lanes, and more.
+// Counts the rows of A that need 1, 2, 4, ... 32 lanes, and more; and last, those of A and B that may be heavy.
 struct ClassifyRow {
-    const Offset* offsets;
+    const Offset *offsets, *offsets_of_b;
+    Offset rows, rows_of_b;
 
-    HALOSOLVE_HD Sums<Index, 7> operator()(Offset row) const {
-        const Offset length = offsets[row + 1] - offsets[row];
-        Sums<Index, 7> census{};
-        for (int shift = 0; shift < 7; ++shift)
+    HALOSOLVE_HD Sums<Index, 8> operator()(Offset row) const {
+        const Offset length = row < rows ? offsets[row + 1] - offsets[row] : 0;
+        Sums<Index, 8> census{};
+        for (int shift = 0; shift < 7 && row < rows; ++shift)
             census[shift] =
                 (shift == 0 || length > (cursors << shift) / 2) && (shift == 6 || length <= cursors << shift);
+        census[7] = length > HeavyRows::longest_left ||
+                    (row < rows_of_b && offsets_of_b[row + 1] - offsets_of_b[row] > HeavyRows::longest_right);
         return census;
     }
 };
 
-struct InLongRow {
-    const Offset* offsets;
-    Offset rows;
-
-    HALOSOLVE_HD Offset row_of(Offset e) const { return lower_bound(offsets, rows, e + 1) - 1; }
-    HALOSOLVE_HD bool operator()(Offset e) const {
-        const Offset row = row_of(e);
-        return offsets[row + 1] - offsets[row] > longest_merged;
-    }
-};
-
 // A term's key is its row, then its column.
-struct LongTerms {
-    InLongRow find;
-    const Offset* entries;  // of A
-    PatternRows A, B;
+struct WriteKey {
     Index first_column;
-    Offset* starts;
-    GlobalIndex* keys;  // null to count the terms
+    GlobalIndex* keys;
 
-    HALOSOLVE_HD void operator()(Offset i) const {
-        const Index k = A.indices[entries[i]];
-        const Offset begin = B.offsets[k], count = B.offsets[k + 1] - begin, row = find.row_of(entries[i]);
-        if (!keys) return warp::once([&] { starts[i] = count; });
-        warp::sum(count, [&](Offset f) { keys[starts[i] + f] = row << 32 | (B.indices[begin + f] - first_column); });
+    HALOSOLVE_HD void operator()(Offset number, ProductTerm term) const {
+        keys[number] = term.row << 32 | (term.column - first_column);
     }
 };
 
-struct Differs {
-    const GlobalIndex* keys;
-    HALOSOLVE_HD bool operator()(Offset i) const { return i == 0 || keys[i] != keys[i - 1]; }
-};
-
-// The distinct keys of all long rows, ascending.
-Buffer<GlobalIndex> sort_long_rows(const ProductPlan& plan, Index rows, PatternRows A, PatternRows B) {
+// The distinct keys of all long and heavy rows, ascending.
+Buffer<GlobalIndex> sort_long_rows(const ProductPlan& plan, const ProductFactors& factors) {
     const Stream& stream = plan.stream;
-    const Offset all = ConstView<Offset>(stream, A.offsets, Offset{rows} + 1).at(rows);
-    const InLongRow find{A.offsets, rows};
-    const Buffer<Offset> entries = compact<Offset>(stream, all, select(stream, all, find), TheIndex{});
-    Buffer<Offset> starts(stream, entries.size() + 1);
-    LongTerms terms{find, entries.data(), A, B, plan.first_column, starts.data(), nullptr};
-    for_each_warp(stream, entries.size(), terms);
-    counts_to_offsets(starts);
-    Buffer<GlobalIndex> keys(stream, starts.at(entries.size()));
+    const ChosenRows chosen{factors.A.offsets, factors.rows, longest_merged, plan.heavy.rows.view()};
+    const ProductTerms terms(stream, chosen, factors.entries_of_a, factors.A, factors.B);
+    Buffer<GlobalIndex> keys(stream, terms.size());
     if (keys.empty()) return keys;
-    terms.keys = keys.data();
-    for_each_warp(stream, entries.size(), terms);
+    terms.each(WriteKey{plan.first_column, keys.data()});
     halosolve::sort(keys);
-    return compact<GlobalIndex>(stream, keys.size(), select(stream, keys.size(), Differs{keys.data()}),
+    return compact<GlobalIndex>(stream, keys.size(), select(stream, keys.size(), StartsRun<GlobalIndex>{keys.data()}),
                                 ElementOf<GlobalIndex>{keys.data()});
 }
 
@@ -150,11 +124,15 @@ struct ReadTotal {
 
 }  // namespace
 
-void product_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B, CsrPattern& C) {
+void product_pattern(ProductPlan& plan, const ProductFactors& factors, CsrPattern& C) {
     const Stream& stream = plan.stream;
+    const Index rows = factors.rows;
     C.offsets.clear();
     if (rows == 0) return;
-    const auto census = for_each(stream, rows, ClassifyRow{A.offsets});
+    const Offset rows_of_b = factors.offsets_of_b.size() - 1;
+    const auto census = for_each(stream, greater<Offset>(rows, rows_of_b),
+                                 ClassifyRow{factors.A.offsets, factors.offsets_of_b.data(), rows, rows_of_b});
+    if (census[7] > 0) find_heavy_rows(plan, factors);
     // Enough lanes for nine rows in ten, or for all where rows are too few to fill the GPU. The rest get a second pass.
     int usual = 0, most = 0;
     Offset seen = 0;
@@ -163,12 +141,16 @@ void product_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B
         most = shift;
         if (10 * seen < Offset{9} * rows || rows < 32768) usual = shift;
     }
-    const Buffer<GlobalIndex> keys = census[6] > 0 ? sort_long_rows(plan, rows, A, B) : Buffer<GlobalIndex>();
+    const Buffer<GlobalIndex> keys =
+        census[6] + plan.heavy.rows.size > 0 ? sort_long_rows(plan, factors) : Buffer<GlobalIndex>();
     const auto pass = [&](Index* indices) {
         Offset* offsets = C.offsets.data();
-        start(merge_rows, stream, Offset{rows} << usual, rows, A, B, usual, 0, offsets, indices);
-        if (most > usual)
-            start(merge_rows, stream, Offset{rows} << most, rows, A, B, most, (cursors << usual) + 1, offsets, indices);
+        const auto merge = [&](int shift, Index shortest) {
+            start(merge_rows, stream, Offset{rows} << shift, rows, factors.A, factors.B, plan.heavy.rows.view(), shift,
+                  shortest, offsets, indices);
+        };
+        merge(usual, 0);
+        if (most > usual) merge(most, (cursors << usual) + 1);
         for_each(stream, keys.size(), TakeKey{keys.data(), keys.size(), plan.first_column, offsets, indices});
     };
     pass(nullptr);
@@ -176,6 +158,7 @@ void product_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B
     plan.entries = for_each(stream, 1, ReadTotal{C.offsets.data() + rows});
     C.indices = Buffer<Index>(stream, plan.entries);
     if (plan.entries > 0) pass(C.indices.data());
+    sort_heavy_terms(plan, factors, {C.offsets.data(), C.indices.data()});
 }
 
 }  // namespace halosolve::gpu

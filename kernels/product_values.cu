@@ -152,15 +152,15 @@ __device__ __forceinline__ void add_row(const BlockRows<T>& A, Index row, bool a
 // Each group has room for `capacity` blocks. A's have Inner columns and B's Width, or any number if those are 0.
 template <class T, int Inner, int Width, int Lanes>
 __global__ void __launch_bounds__(block, 8)
-    sum_rows(BlockRows<T> A, RightFactor<T> B, BlockRows<T> C, ProductPart part, Index capacity) {
+    sum_rows(BlockRows<T> A, RightFactor<T> B, BlockRows<T> C, ProductPart part, SubsetView heavy, Index capacity) {
     constexpr bool Scalar = Inner == 1;
     extern __shared__ __align__(16) unsigned char shared[];
     __shared__ Term<T, Scalar> terms[block];
     const int height = Scalar ? 1 : A.height, inner = Inner ? Inner : A.width, width = Width ? Width : B.width;
     const int group = threadIdx.x / Lanes, lane = threadIdx.x % Lanes, area = height * width;
     const Offset task = thread_in_grid() / Lanes;
-    bool active = task < Offset{part.row_count(A.rows)} * height;
     const Index row = part.first_row() + static_cast<Index>(task / height);
+    bool active = task < Offset{part.row_count(A.rows)} * height && !heavy.contains(row);
     const auto i = static_cast<int>(task % height);
     const bool plain = active && A.pattern.offsets;
     Offset begin = plain ? A.pattern.offsets[row] : 0, end = plain ? A.pattern.offsets[row + 1] : 0;
@@ -202,8 +202,11 @@ void start(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>&
     Index capacity = 8;
     while (bytes(2 * capacity) <= (capacity < 2 * plan.entries / A.rows ? 40000 : 14000)) capacity *= 2;
     const auto blocks = static_cast<unsigned>(ceil_div(Offset{part.row_count(A.rows)} * A.height * Lanes, block));
-    sum_rows<T, Inner, Width, Lanes><<<blocks, block, bytes(capacity), plan.stream.native()>>>(A, B, C, part, capacity);
+    const SubsetView heavy = A.owned.slices ? SubsetView{} : plan.heavy.rows.view();  // their terms name plain entries
+    sum_rows<T, Inner, Width, Lanes>
+        <<<blocks, block, bytes(capacity), plan.stream.native()>>>(A, B, C, part, heavy, capacity);
     check_cuda(cudaGetLastError(), "launch a kernel");
+    if (heavy.masks) sum_heavy_rows(plan, A, B, C, part);
 }
 
 }  // namespace

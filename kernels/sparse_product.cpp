@@ -179,17 +179,16 @@ void multiply_blocks(ProductPlan& plan, const BlockRows<T>& A, const RightFactor
 
 }  // namespace
 
-ProductPlan::ProductPlan(const Stream& owner, Index rows, PatternRows A, PatternRows B, Index first, Index last,
-                         CsrPattern& C)
+ProductPlan::ProductPlan(const Stream& owner, const ProductFactors& factors, Index first, Index last, CsrPattern& C)
     : stream(owner), first_column(first), columns(last - first) {
-    C.offsets = Buffer<Offset>(stream, Offset{rows} + 1);
+    C.offsets = Buffer<Offset>(stream, Offset{factors.rows} + 1);
 #ifdef HALOSOLVE_CUDA
     if (stream.on_gpu()) {
-        gpu::product_pattern(*this, rows, A, B, C);
+        gpu::product_pattern(*this, factors, C);
         return;
     }
 #endif
-    find_pattern(*this, rows, A, B, C);
+    find_pattern(*this, factors.rows, factors.A, factors.B, C);
 }
 
 template <class T>

@@ -1,7 +1,8 @@
 // The product C = A B of two sparse matrices on one device: its pattern once, and its values as often as they change.
-// Both have two bodies: sparse_product.cpp, and the GPU's product_pattern.cu and product_values.cu.
+// Both have two bodies: sparse_product.cpp, and the GPU's product_*.cu.
 #pragma once
 
+#include <halosolve/kernels/primitives.hpp>
 #include <halosolve/kernels/sparse_pattern.hpp>
 #include <halosolve/storage/block_rows.hpp>
 
@@ -39,13 +40,33 @@ struct ProductPart {
     }
 };
 
+// The patterns of the factors. A's rows are in any order, and B's do not descend.
+struct ProductFactors {
+    Index rows;
+    PatternRows A, B;
+    ConstView<Offset> offsets_of_b;  // of all its rows, which may be numbered from below 0
+    Offset entries_of_a, entries_of_b;
+};
+
+// On a GPU, the rows that are very long in A or meet a very long one of B; see product_heavy_rows.cu.
+struct HeavyRows {
+    static constexpr Offset longest_left = 512, longest_right = 2048;
+    struct Term {
+        Origin left;  // an entry of A
+        Index right;  // a place in its row of B
+    };
+
+    Subset rows;
+    Buffer<Term> terms;             // in a run for each of their entries of C
+    Buffer<Index> starts, targets;  // where each run begins, and its entry
+};
+
 // The pattern of a product, and what its values need besides.
 struct ProductPlan {
-    // A's rows are in any order, and B's do not descend. C has the columns first <= j < last, ascending in each row.
-    ProductPlan(const Stream& owner, Index rows, PatternRows A, PatternRows B, Index first, Index last, CsrPattern& C);
+    // C has the columns first <= j < last, ascending in each row.
+    ProductPlan(const Stream& owner, const ProductFactors& factors, Index first, Index last, CsrPattern& C);
 
-    // Each value of C is summed in the order of A's row. It does not allocate. An A whose terms are added has no sliced
-    // part.
+    // Each value of C is summed in a fixed order. It does not allocate. An A whose terms are added has no sliced part.
     template <class T>
     void multiply(const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C, ProductPart part);
 
@@ -53,10 +74,16 @@ struct ProductPlan {
     Index first_column, columns;
     Offset entries = 0;   // of C
     Buffer<Index> marks;  // on the CPU: a number for each thread and column
+    HeavyRows heavy;
 };
 
 namespace gpu {
-void product_pattern(ProductPlan& plan, Index rows, PatternRows A, PatternRows B, CsrPattern& C);
+void product_pattern(ProductPlan& plan, const ProductFactors& factors, CsrPattern& C);
+void find_heavy_rows(ProductPlan& plan, const ProductFactors& factors);
+void sort_heavy_terms(ProductPlan& plan, const ProductFactors& factors, PatternRows C);
+template <class T>
+void sum_heavy_rows(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C,
+                    ProductPart part);
 template <class T>
 void product_values(const ProductPlan& plan, const BlockRows<T>& A, const RightFactor<T>& B, const BlockRows<T>& C,
                     ProductPart part);

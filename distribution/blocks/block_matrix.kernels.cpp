@@ -138,8 +138,13 @@ CsrPattern list_blocks(const Assembly& assembly, const PatternView& local, const
     const Index rows = local.rows / size;
     CsrPattern sum{{stream, Offset{rows} + 1}, {stream, Offset{local.rows} + 1}}, blocks;
     for_each(stream, sum.indices.size(), SumOfRows{size, sum.offsets.data(), sum.indices.data()});
-    const ProductPlan plan(stream, rows, {sum.offsets.data(), sum.indices.data()},
-                           {scalars.offsets.data(), scalars.indices.data()}, columns.first(), columns.last(), blocks);
+    const ProductFactors factors{rows,
+                                 {sum.offsets.data(), sum.indices.data()},
+                                 {scalars.offsets.data(), scalars.indices.data()},
+                                 scalars.offsets,
+                                 local.rows,
+                                 scalars.indices.size()};
+    const ProductPlan plan(stream, factors, columns.first(), columns.last(), blocks);
     return blocks;
 }
 
@@ -204,7 +209,8 @@ BlocksOf<T, From>::BlocksOf(const Matrix<From>& A, int size, bool in_place) : A_
 
         const SparseView<From>& local = A.local();
         if constexpr (std::is_same_v<T, From>) {
-            if (in_place && size == 1 && local.format == Format::sliced && local.long_rows.count == 0) {
+            const bool has_long_rows = local.long_rows.count > 0 || A.halo().view().long_rows.count > 0;
+            if (in_place && size == 1 && local.format == Format::sliced && !has_long_rows) {
                 blocks.owned = local.sliced;
                 blocks.owned.slices = local.sliced.borrowing;  // it is only read
                 blocks.owned_entries = local.entries;

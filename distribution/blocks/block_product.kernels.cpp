@@ -83,8 +83,10 @@ BlockProduct<T>::BlockProduct(const BlockMatrix<T>& A, const BlockMatrix<T>& B, 
     A.context().communicator().agree([&] {
         const Stream& stream = A.context().stream();
         CsrPattern pattern, copy;
-        plan_.emplace(stream, A.rows.local_size(), A.plain_pattern(copy), right_pattern(), all.first(), all.last(),
-                      pattern);
+        const CsrPattern& right = shipment_ ? extended_ : B.pattern;
+        const ProductFactors factors{A.rows.local_size(), A.plain_pattern(copy), right_pattern(),
+                                     right.offsets,       A.entries(),           right.indices.size()};
+        plan_.emplace(stream, factors, all.first(), all.last(), pattern);
         copy = {};
         const Numbering used = all.used_by(pattern.indices);
         all.translate(pattern.indices, used, pattern.indices.data());

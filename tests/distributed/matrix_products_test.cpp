@@ -102,6 +102,21 @@ TEST(MatrixProduct, RowsOfEveryLengthOnAnyPartition) {
     }
 }
 
+// A few rows that meet a long one have their terms sorted on a GPU, and hundreds are too many for that.
+TYPED_TEST(MatrixProducts, ShortRowsMayMeetAVeryLongOne) {
+    Pattern right = random_pattern(500, 2100, 2, 9);
+    for (GlobalIndex j = 0; j < right.columns; ++j) right.positions.push_back({77, j});
+    const auto b = random_values<TypeParam>(std::ssize(right.positions), 10);
+    for (const GlobalIndex meeting : {3, 560}) {
+        Pattern left = random_pattern(600, 500, 2, 11);
+        for (GlobalIndex i = 0; i < meeting; ++i) left.positions.push_back({i, 77});
+        const auto a = random_values<TypeParam>(std::ssize(left.positions), 12);
+        const auto A = make_matrix(Partition::equal(context(), left.rows), left, a);
+        EXPECT_TRUE(has_entries(product(A, make_matrix(A.columns(), right, b)),
+                                multiplied(A.rows(), summed(left, a), summed(right, b))));
+    }
+}
+
 TEST(MatrixProduct, ARefreshFollowsNewValuesWithoutAllocating) {
     const Pattern pattern = grid_pattern(31, 17);
     const Partition rows = Partition::equal(context(), pattern.rows);
