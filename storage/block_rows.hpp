@@ -67,6 +67,13 @@ struct BlockRows {
         }
     }
 
+    HALOSOLVE_HD bool is_longer(Index row, Offset limit) const {
+        Offset length = pattern.offsets ? pattern.offsets[row + 1] - pattern.offsets[row] : 0;
+        if (owned.slices && length + owned.slices[row / warp_size].slots() > limit)
+            owned.for_row(row, [&](Index /*k*/, Index /*column*/, T& /*value*/) { ++length; });
+        return length > limit;
+    }
+
     // Calls visit(column, block) for the entries of a row, in order.
     template <class Visit>
     HALOSOLVE_HD void for_row(Index row, Visit visit) const {

@@ -14,9 +14,15 @@ struct Neighbors {
     Ghosted<Index> codes, transpose_codes;  // of their ghosts, where there is a transpose
     Coupling coupling;
 
-    // Calls visit(j, coupling) for the entries of node i, its diagonal too.
+    HALOSOLVE_HD bool is_hub(Index i) const {
+        return A.is_longer(i, coupling.longest_row) ||
+               (transpose.rows > 0 && transpose.is_longer(i, coupling.longest_row));
+    }
+
+    // Calls visit(j, coupling) for the entries of node i, its diagonal too, unless it is a hub.
     template <class Visit>
     HALOSOLVE_HD void for_node(Index i, Visit visit) const {
+        if (is_hub(i)) return;
         for (int side = 0; side < (transpose.rows > 0 ? 2 : 1); ++side) {
             const double sign = coupling.sign(i) * (side == 0 && coupling.weights ? coupling.weights[i] : 1);
             const Ghosted<Index>& known = side == 0 ? codes : transpose_codes;
@@ -78,7 +84,8 @@ struct CountStrong {
             sum += Norm::only_if(is_strong, coupling);
         });
         const auto upper_half = std::bit_cast<std::int64_t>(sum * (1.5 + signed_uniform(first + i) / 2)) >> 32;
-        keys[i] = count > 0 ? greater(static_cast<Index>(upper_half), 1) : no_root;
+        const Index uncontested = count == 0 && strong.neighbors.is_hub(static_cast<Index>(i)) ? root : no_root;
+        keys[i] = count > 0 ? greater(static_cast<Index>(upper_half), 1) : uncontested;
         return counts[i] = count;
     }
 };

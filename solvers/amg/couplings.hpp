@@ -11,6 +11,10 @@ struct Coupling {
     int size = 0;  // 0 for the first kind
     const double* scales = nullptr;
     const double* weights = nullptr;  // of A's rows, if they have any; see row_weights.hpp
+    // A node with a longer row is a hub, such as a well. It is the root of an aggregate that takes no strong
+    // neighbours, and its row of P is not smoothed. So nothing need walk along its row, and no aggregate spans all that
+    // it touches.
+    Offset longest_row = max_local_size;
 
     HALOSOLVE_HD double sign(Index i) const { return size == 0 && scales[i] < 0 ? -1 : 1; }
     HALOSOLVE_HD double operator()(double sign_of_row, const double* block, int width) const {

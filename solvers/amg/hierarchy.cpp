@@ -76,8 +76,10 @@ template <class T>
 void Hierarchy<T>::coarsen(std::size_t l, const Modes& modes, Phases& phases) {
     const Blocks& A = matrix(l);
     const bool constant = modes.count == 1 && settings_.block_size == 1 && !modes.given;
-    const Coupling coupling{constant ? 0 : std::min(settings_.block_size, A.height),
-                            levels_[l].scaling.values().data()};
+    const Offset mean_row = sizes_[l].nonzeros / std::max<Offset>(1, sizes_[l].rows * A.height);
+    const Coupling coupling{.size = constant ? 0 : std::min(settings_.block_size, A.height),
+                            .scales = levels_[l].scaling.values().data(),
+                            .longest_row = std::max<Offset>(128, 8 * mean_row)};
     // Smaller aggregates keep the coarse levels of a flow closer to an upwind scheme.
     const double strength = std::min(1.0, settings_.options.strength * (l > 0 && !settings_.symmetric ? 1.3 : 1));
     const CoarseningRules rules{settings_.symmetric, l == 0, keeps_refresh_data(settings_.options), coupling, strength};

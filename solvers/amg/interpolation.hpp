@@ -27,6 +27,7 @@ public:
 
 private:
     const Blocks& A_;
+    Offset longest_row_;
     Buffer<Index> own_codes_, ghost_codes_;
     Ghosted<Index> aggregate_of_;  // each of A's columns, as a code of P's
     std::optional<GhostExchange<double>> mode_exchange_;

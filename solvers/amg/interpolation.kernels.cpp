@@ -24,12 +24,13 @@ struct ChooseColumns {
         Tally<Index> tally;
         tally.add(own, std::numeric_limits<double>::infinity());
         double all = 0;
-        A.for_row(i, [&, sign = coupling.sign(i)](Index j, const double* block) {
+        const auto count_in = [&, sign = coupling.sign(i)](Index j, const double* block) {
             if (j == i) return;
             const double strength = coupling(sign, block, A.width);
             all += greater(strength, 0.0);
             if (const Index other = aggregate_of[j]; other != none) tally.add(other, strength);
-        });
+        };
+        if (!A.is_longer(i, coupling.longest_row)) A.for_row(i, count_in);
         tally.break_ties(first + i);
         Index columns[widest_interpolation];
         int count = 0;
@@ -69,6 +70,7 @@ struct Smooth {
     ScalingView scaling;
     double omega;
     const double* node_weights;
+    Offset longest_row;
 
     HALOSOLVE_HD void operator()(Offset task) const {
         const int size = Scalar ? 1 : P.height, count = Scalar ? 1 : P.width, area = size * count;
@@ -88,7 +90,7 @@ struct Smooth {
             weights[b] = 0;
             for (int m = 0; m < size; ++m) weights[b] += S[m * size + a] * S[m * size + b];
         }
-        A.for_row(i, [&](Index j, const double* block) {
+        const auto add = [&](Index j, const double* block) {
             const Index aggregate = aggregate_of[j];
             if (aggregate == none) return;
             double term = 0;
@@ -101,7 +103,8 @@ struct Smooth {
             }
             all += term;
             for (int k = 0; k < widest_interpolation; ++k) sums[k] += Norm::only_if(columns[k] == aggregate, term);
-        });
+        };
+        if (length > 1 || !A.is_longer(i, longest_row)) A.for_row(i, add);
 
         const Index own = aggregate_of.owned[i];
         for (int k = 0; k < widest_interpolation; ++k) all -= columns[k] != own ? sums[k] : 0;
@@ -121,7 +124,7 @@ struct Smooth {
 
 Interpolation::Interpolation(const Blocks& A, const Aggregates& aggregates, const Modes& modes, Coupling coupling,
                              int widest)
-    : A_(A) {
+    : A_(A), longest_row_(coupling.longest_row) {
     const Stream& stream = A.context().stream();
     const Index n = A.rows.local_size();
     if (modes.given) modes_ = mode_exchange_.emplace(A.columns, A.height * modes.count).fetch(modes.values);
@@ -150,10 +153,11 @@ void Interpolation::refresh(const Scaling& scaling, double omega, const double* 
     const BlockRows<double> P = result_->view();
     const Stream& stream = A_.context().stream();
     if (P.area() == 1 && !mode_exchange_)
-        return for_each(stream, P.rows,
-                        Smooth<true>{A_.view(), P, aggregate_of_, modes_, scaling.view(), omega, weights});
+        return for_each(
+            stream, P.rows,
+            Smooth<true>{A_.view(), P, aggregate_of_, modes_, scaling.view(), omega, weights, longest_row_});
     for_each(stream, Offset{P.rows} * P.area(),
-             Smooth<false>{A_.view(), P, aggregate_of_, modes_, scaling.view(), omega, weights});
+             Smooth<false>{A_.view(), P, aggregate_of_, modes_, scaling.view(), omega, weights, longest_row_});
 }
 
 }  // namespace halosolve::amg

@@ -45,6 +45,15 @@ System<> anisotropic(double across) {
     return plate(70, 1, [=](int /*x*/, int /*y*/, bool along_x) { return along_x ? 1 : across; });
 }
 
+TEST(MultigridReuse, ARefreshTakesInTheRowsOfWells) {
+    const System<> system = plate_with_wells(1);
+    System<> scaled = system;
+    Steps steps(scaled.with([](auto, auto, double a) { return 4 * a; }), {.precond = "amg"});
+    static_cast<void>(steps.step(plate_with_wells(2), Reuse::refresh));
+    EXPECT_EQ(steps.step(system, Reuse::refresh).history, solve(system, {.precond = "amg"}).report.history);
+    EXPECT_EQ(steps.allocations, 0);
+}
+
 TEST(MultigridReuse, ARefreshAllocatesNothingAndGivesTheBitsOfASetUp) {
     for (const int block_size : {1, 2, 7}) {
         for (const System<>& system : {diffusion(49, 30), convection(49, 30)}) {

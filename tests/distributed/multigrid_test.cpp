@@ -68,7 +68,7 @@ TEST(MultigridOnRanks, TheLevelsAndIterationsAreThoseOfOneRank) {
     };
     for (const char* name : {"diffusion:28", "stretched:20", "convection:24", "cloud:16", "elasticity:12"})
         expect_alike(solve_gallery(apart, name), solve_gallery(alone, name), name);
-    for (const System<>& system : {plate(110), plate(110, 0), shuffled_triangles(100)}) {
+    for (const System<>& system : {plate(110), plate(110, 0), shuffled_triangles(100), plate_with_wells(1)}) {
         expect_alike(solve(system, amg, {}, Partition::equal(apart, system.pattern.rows)).report,
                      solve(system, amg, {}, Partition::equal(alone, system.pattern.rows)).report, "a mesh");
     }
@@ -218,6 +218,18 @@ TEST(Multigrid, HubsDoNotFillTheCoarseLevels) {
     const Report report = solve(std::move(mesh).system(), {.precond = "amg", .rtol = 1e-6}).report;
     EXPECT_LE(iterations_of(report), 40);
     EXPECT_LT(report.operator_complexity, 3);
+}
+
+TEST(MultigridOnRanks, WellsOfAnyStrengthCostFewIterations) {
+    const Offset without = iterations_of(solve(plate(70), amg).report);
+    for (const double coupling : {1e-3, 1.0, 1e3}) {
+        System<> system = plate_with_wells(coupling);
+        EXPECT_LE(iterations_of(solve(system, amg).report), without + 3) << coupling;
+        EXPECT_LE(iterations_of(solve(system, {.precond = "amg", .block_size = 2}).report), 45) << coupling;
+        const std::vector<double> diagonal(system.values.begin(), system.values.begin() + system.pattern.rows);
+        system.with([&](auto i, auto, double a) { return a / diagonal[i]; });
+        EXPECT_LE(iterations_of(solve(system, amg).report), 20) << coupling;
+    }
 }
 
 TEST(Multigrid, TheCycleIsSymmetricAndLinear) {

@@ -50,6 +50,21 @@ inline System<> plate(int n, double wall = 1) {
     return plate(n, wall, [](int /*x*/, int /*y*/, bool /*along_x*/) { return 1.0; });
 }
 
+// A plate of 4,900 cells and two wells: the first is coupled to every seventh cell, and the last weakly to all.
+inline System<> plate_with_wells(double coupling) {
+    constexpr GlobalIndex n = 70, last = n * n + 1;
+    Mesh mesh(last + 1);
+    for (GlobalIndex cell = 0; cell < n * n; ++cell) {
+        const GlobalIndex i = cell + 1;
+        if (cell % n == 0) mesh.ground(i, 1);
+        if (cell % n + 1 < n) mesh.connect(i, i + 1, 1);
+        if (cell + n < n * n) mesh.connect(i, i + n, 1);
+        if (cell % 7 == 3) mesh.connect(i, 0, coupling);
+        mesh.connect(i, last, 1e-4);
+    }
+    return std::move(mesh).system();
+}
+
 // Linear elements on n by n jittered points, with random diagonals, numbered at random. Obtuse triangles give positive
 // entries.
 inline System<> shuffled_triangles(int n) {
