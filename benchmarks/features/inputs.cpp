@@ -58,6 +58,33 @@ Input<double> plate(const Context& context, GlobalIndex size) {
     });
 }
 
+// The cells of a cube, then wells that each meet a column of cells, and last an aquifer that meets the bottom layer.
+Input<double> reservoir(const Context& context, GlobalIndex size) {
+    const Grid grid{static_cast<int>(std::cbrt(size)) | 1};
+    const GlobalIndex layer = GlobalIndex{grid.n} * grid.n, cells = layer * grid.n, wells = 20, spacing = layer / wells;
+    return assemble(context, cells + wells + 1, 1, [&](GlobalIndex i, Row& row) {
+        const auto couple = [&](GlobalIndex j) {
+            const double weight = 0.1 + hashed_uniform(i + j, 0);
+            row.emplace_back(i, weight);
+            row.emplace_back(j, -weight);
+        };
+        if (i >= cells) {
+            const bool aquifer = i == cells + wells;
+            row.emplace_back(i, 1);
+            for (GlobalIndex k = 0; k < (aquifer ? layer : grid.n); ++k)
+                couple(aquifer ? k : (i - cells) * spacing + k * layer);
+            return;
+        }
+        for (int side = 0; side < 6; ++side) {
+            Point next = grid.point(i);
+            next[side / 2] += side % 2 == 0 ? -1 : 1;
+            if (grid.has(next)) couple(grid.number(next));
+        }
+        if (i % layer % spacing == 0 && i % layer / spacing < wells) couple(cells + i % layer / spacing);
+        if (i < layer) couple(cells + wells);
+    });
+}
+
 Input<double> power_law(const Context& context, GlobalIndex size) {
     return assemble(context, size, 1, [&](GlobalIndex i, Row& row) {
         const auto length = std::min(size / 4, static_cast<GlobalIndex>(3 * std::pow(1 - hashed_uniform(i, 0), -0.72)));
@@ -167,6 +194,7 @@ AnyInput make_input(const Context& context, const std::string& name) {
     const std::string kind = name.substr(0, name.find(':'));
     const auto size = [&] { return std::stoll(name.substr(kind.size() + 1)); };
     if (kind == "plate") return plate(context, size());
+    if (kind == "wells") return reservoir(context, size());
     if (kind == "powerlaw") return power_law(context, size());
     if (kind == "tets" || kind == "shuffled") return tetrahedra(context, size(), 1, kind == "shuffled");
     if (kind == "waves") return damped(tetrahedra(context, size(), 1, false));
@@ -179,7 +207,7 @@ std::vector<std::string> generated_inputs(GlobalIndex rows) {
     std::vector<std::string> names;
     for (const char* kind : {"diffusion", "convection"})
         names.push_back(fmt::format("{}:{}", kind, static_cast<int>(std::cbrt(rows)) | 1));
-    for (const char* kind : {"plate", "tets", "shuffled", "waves", "powerlaw"})
+    for (const char* kind : {"plate", "tets", "shuffled", "waves", "wells", "powerlaw"})
         names.push_back(fmt::format("{}:{}", kind, rows));
     // These have about as many entries as tets.
     for (int block = 2; block <= 6; ++block) names.push_back(fmt::format("blocks{}:{}", block, rows / block));

@@ -26,6 +26,7 @@ using AnyInput = std::variant<Input<double>, Input<Complex<double>>>;
 //   shuffled:n   the same in random order
 //   blocksK:n    the same as tets, with K coupled unknowns at each node
 //   waves:n      the same as tets, with a complex diagonal
+//   wells:n      seven points on a cube, with 20 wells and an aquifer, whose rows are long
 //   powerlaw:n   random columns, in rows whose lengths follow a power law
 AnyInput make_input(const Context& context, const std::string& name);
 
