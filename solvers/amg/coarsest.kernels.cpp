@@ -26,12 +26,19 @@ struct FillRow {
 // Step k of Gauss and Jordan's inversion, for row i. A pivot that vanishes is replaced by 1, which pins that unknown:
 // for a singular matrix the result still solves every consistent system.
 struct Eliminate {
-    const double* from;
+    const double *from, *losses;
     Offset size, k;
     double* to;
 
+    // The pivot is the energy of a vector that has 1 at k, and above it the negatives of column k.
+    HALOSOLVE_HD bool vanishes(double pivot) const {
+        if (pivot <= 1e-10 || pivot > 1e-3) return pivot <= 1e-10;
+        const double above = warp::sum(k, [&](Offset j) { return squared(from[j * size + k]) * losses[j]; });
+        return pivot <= noise * (above + losses[k]);
+    }
+
     HALOSOLVE_HD void operator()(Offset i) const {
-        const double pivot = from[k * size + k], inverse = std::fabs(pivot) > 1e-10 ? 1 / pivot : 1;
+        const double pivot = from[k * size + k], inverse = vanishes(std::fabs(pivot)) ? 1 : 1 / pivot;
         const double kept = i == k ? 0 : 1, factor = i == k ? inverse : -from[i * size + k] * inverse;
         warp::long_sum(size, [&](Offset j) {
             const double value = kept * from[i * size + j] + factor * from[k * size + j];
@@ -65,7 +72,8 @@ void Coarsest::refresh(const Blocks& A, const Scaling& scaling) {
     from->clear();
     for_each_warp(from->stream(), size_, FillRow{A.view(), scaling.view(), size_, from->data()});
     for (Index k = 0; k < size_; ++k, std::swap(from, to))
-        for_each_warp(from->stream(), size_, Eliminate{from->data(), size_, k, to->data()}, size_);
+        for_each_warp(from->stream(), size_, Eliminate{from->data(), scaling.losses().data(), size_, k, to->data()},
+                      size_);
 }
 
 void Coarsest::solve(const ConstView<float>& b, const View<float>& x) const {

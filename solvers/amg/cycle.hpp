@@ -14,7 +14,7 @@ std::vector<float> smoother_weights(int sweeps, bool symmetric);
 
 struct Level {
     // Allocates, and does not communicate. `rows` are scalar.
-    Level(const Partition& rows, const Blocks& matrix, ScalingKind kind, std::vector<float> steps);
+    Level(const Partition& rows, const Blocks& matrix, ScalingKind kind, bool coarse, std::vector<float> steps);
 
     Scaling scaling;
     std::vector<float> weights;  // of the smoother's steps
@@ -22,6 +22,7 @@ struct Level {
     std::optional<ScaledMatrix> A;     // unless it is solved exactly
     std::optional<ScaledMatrix> P, R;  // unless it is the last
     std::optional<Coarsest> exact;
+    std::optional<GhostExchange<double>> loss_exchange;  // for R's columns, on a coarse level
 };
 
 // Takes vectors to the finest level's scale and back. One factor for all rows keeps them in float's range.

@@ -119,8 +119,8 @@ std::vector<float> smoother_weights(int sweeps, bool symmetric) {
     return weights;
 }
 
-Level::Level(const Partition& rows, const Blocks& matrix, ScalingKind kind, std::vector<float> steps)
-    : scaling(matrix, kind), weights(std::move(steps)), b(rows), x(rows), t(rows) {}
+Level::Level(const Partition& rows, const Blocks& matrix, ScalingKind kind, bool coarse, std::vector<float> steps)
+    : scaling(matrix, kind, coarse), weights(std::move(steps)), b(rows), x(rows), t(rows) {}
 
 void Cycle::refresh(const Scaling& finest) {
     const Vector<double> scales =

@@ -102,7 +102,7 @@ void Hierarchy<T>::add_level(int modes) {
         l == 0 ? A_.rows() : Partition::from_local_size(A.context(), Offset{A.rows.local_size()} * A.height);
     const bool exact = l > 0 && rows.size() <= largest_coarsest;
     communicator.agree([&] {
-        levels_.emplace_back(rows, A, kind, smoother_weights(sweeps, settings_.symmetric));
+        levels_.emplace_back(rows, A, kind, l > 0, smoother_weights(sweeps, settings_.symmetric));
         if (exact) levels_[l].exact.emplace(A);
     });
     const auto totals = communicator.sum(Sums<Offset, 2>{{A.entries() * A.area(), rows.local_size() > 0 ? 1 : 0}});
@@ -113,6 +113,7 @@ void Hierarchy<T>::add_level(int modes) {
     Level& finer = levels_[l - 1];
     finer.P.emplace(coarsenings_[l - 1]->P(), Role::interpolation, level.scaling);
     finer.R.emplace(coarsenings_[l - 1]->R(), Role::restriction, finer.scaling);
+    if (l > 1) finer.loss_exchange.emplace(coarsenings_[l - 1]->R().columns, coarsenings_[l - 1]->R().width);
 }
 
 // Gershgorin's bound on the spectrum is close for short rows, and on coarse levels of scalars it costs no iterations.
@@ -142,8 +143,10 @@ void Hierarchy<T>::scale_level(std::size_t l, Phases& phases) {
     Level& level = levels_[l];
     const Blocks& A = matrix(l);
     Level* finer = l > 0 ? &levels_[l - 1] : nullptr;
+    const Ghosted<double> losses =
+        l > 1 ? finer->loss_exchange->fetch(finer->scaling.losses()) : Ghosted<double>{.width = 0};
     level.scaling.refresh(A, finer ? &coarsenings_[l - 1]->R() : nullptr,
-                          finer ? finer->R->fetch(finer->scaling) : ScalingView{});
+                          finer ? finer->R->fetch(finer->scaling) : ScalingView{}, losses);
     phases.end(Phase::smoothers);
     if (estimates(l)) {
         pack_level(l, phases);

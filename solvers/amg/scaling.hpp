@@ -50,6 +50,9 @@ HALOSOLVE_HD double scaled_entry(Role role, const ScalingView& rows, Index i, co
     return rows.sign(left, a) * rows.times<false>(left, a, times_right);
 }
 
+// Below this share of the terms that it was summed from, a diagonal or a pivot is taken for rounding noise.
+inline constexpr double noise = 1e-14;
+
 enum class ScalingKind {
     bounded,    // 1 / √max(|aᵢᵢ|, Σ |aᵢⱼ| / 2), for which Gershgorin's theorem bounds the spectrum
     diagonal,   // 1 / √|aᵢᵢ|
@@ -59,17 +62,20 @@ enum class ScalingKind {
 class Scaling {
 public:
     // Allocates, and does not communicate.
-    Scaling(const Blocks& A, ScalingKind kind);
+    Scaling(const Blocks& A, ScalingKind kind, bool coarse);
 
-    // On a coarse level, R is the restriction to it and `finer` the scaling of R's columns. They tell a diagonal that
-    // is only rounding noise, as where a node covers a whole region on which A is singular.
-    void refresh(const Blocks& A, const Blocks* R, const ScalingView& finer);
+    // On a coarse level, R is the restriction to it, and `finer` and `finer_losses` belong to R's columns. They tell a
+    // diagonal that is only rounding noise, as where a node covers a whole region on which A is singular.
+    void refresh(const Blocks& A, const Blocks* R, const ScalingView& finer, Ghosted<double> finer_losses);
     // S <- factor S
     void multiply(double factor);
 
     ScalingKind kind() const { return kind_; }
     int width() const { return kind_ == ScalingKind::triangular ? 2 * size_ * size_ + 1 : size_; }
     const ConstView<double>& values() const { return values_; }
+    // On a coarse level, for each unknown: the finest level's terms that its diagonal was summed from, over that
+    // diagonal.
+    const ConstView<double>& losses() const { return losses_; }
     // Of the owned nodes; or with an exchange of that width, of its ghosts too, which is collective.
     ScalingView view() const;
     ScalingView view(GhostExchange<double>& exchange) const;
@@ -77,7 +83,7 @@ public:
 private:
     ScalingKind kind_;
     int size_;
-    Buffer<double> values_;
+    Buffer<double> values_, losses_;
 };
 
 }  // namespace halosolve::amg

@@ -4,21 +4,22 @@
 namespace halosolve::amg {
 namespace {
 
-// Below this share of the terms that it was summed from, a diagonal is taken for rounding noise.
-constexpr double noise = 1e-13;
-
-// Entry a of the diagonal of R D Rᵀ, where D is the finer level's diagonal; 0 on the finest.
+// Entry a of the diagonal of R D Rᵀ, where D is the finer level's diagonal times its losses; 0 on the finest.
 struct SummedDiagonal {
     BlockRows<double> R;
     ScalingView finer;
+    Ghosted<double> losses;  // of width 0 if they are all 1
 
     HALOSOLVE_HD bool is_short(Offset node) const { return R.rows == 0 || is_short_row(R, node); }
     HALOSOLVE_HD double operator()(Index node, int a, auto crew) const {
         if (R.rows == 0) return 0;
         return sum_row(crew, R, node, [&](Offset /*k*/, Index j, const double* block) {
             double sum = 0;
-            for (int b = 0; b < R.width; ++b)
-                sum += squared(finer.times<true>(finer.nodes.at(j), b, [&](int n) { return block[a * R.width + n]; }));
+            for (int b = 0; b < R.width; ++b) {
+                const double term =
+                    finer.times<true>(finer.nodes.at(j), b, [&](int n) { return block[a * R.width + n]; });
+                sum += squared(term) * (losses.width > 0 ? losses.at(j)[b] : 1);
+            }
             return sum;
         });
     }
@@ -28,10 +29,12 @@ struct ScaleRow {
     BlockRows<double> A;
     SummedDiagonal summed;
     bool bounded;
-    double* scales;
+    double *scales, *losses;
 
     HALOSOLVE_HD Index node_of(Offset row) const { return static_cast<Index>(A.height == 1 ? row : row / A.height); }
-    HALOSOLVE_HD bool is_short(Offset row) const { return is_short_row(A, node_of(row)); }
+    HALOSOLVE_HD bool is_short(Offset row) const {
+        return is_short_row(A, node_of(row)) && summed.is_short(node_of(row));
+    }
     template <class Crew>
     HALOSOLVE_HD void operator()(Offset row, Crew crew) const {
         const Index node = node_of(row);
@@ -43,22 +46,26 @@ struct ScaleRow {
         });
         const double all = sums[0], inside = sums[1], diagonal = sums[2];
         const double size = bounded || diagonal == 0 ? greater(std::fabs(diagonal), all / 2) : std::fabs(diagonal);
-        const bool dead = size == 0 || (inside > 0.9 * all && size <= noise * summed(node, a, crew));
-        Crew::once([&] { scales[row] = dead ? 0 : (diagonal < 0 ? -1 : 1) / std::sqrt(size); });
+        const double terms = summed(node, a, crew);
+        const bool dead = size == 0 || (inside > 0.9 * all && size <= noise * terms);
+        Crew::once([&] {
+            scales[row] = dead ? 0 : (diagonal < 0 ? -1 : 1) / std::sqrt(size);
+            if (losses) losses[row] = dead ? 0 : terms / size;
+        });
     }
 };
 
-// Leaves the least pivot that counts for each unknown where FactorNode will find it.
-struct NoteNoise {
+// Leaves each unknown's summed diagonal where FactorNode will find it.
+struct NoteTerms {
     SummedDiagonal summed;
-    int size, width;
-    double* nodes;
+    int size;
+    double* losses;
 
     HALOSOLVE_HD bool is_short(Offset row) const { return summed.is_short(row / size); }
     template <class Crew>
     HALOSOLVE_HD void operator()(Offset row, Crew crew) const {
-        const double least = noise * summed(static_cast<Index>(row / size), static_cast<int>(row % size), crew);
-        Crew::once([&] { nodes[row / size * width + row % size] = least; });
+        const double terms = summed(static_cast<Index>(row / size), static_cast<int>(row % size), crew);
+        Crew::once([&] { losses[row] = terms; });
     }
 };
 
@@ -66,7 +73,7 @@ struct NoteNoise {
 struct FactorNode {
     BlockRows<double> A;
     int width;
-    double* nodes;
+    double *nodes, *losses;
 
     HALOSOLVE_HD void operator()(Offset i) const {
         const int n = A.height;
@@ -78,7 +85,7 @@ struct FactorNode {
         const double* D = at < length && A.pattern.indices[first + at] == i ? A.values + (first + at) * n * n : nullptr;
         double trace = 0;
         for (int a = 0; a < n; ++a) {
-            least[a] = node[a];
+            least[a] = noise * losses[i * n + a];
             trace += D ? D[a * n + a] : 0;
         }
         const double sign = trace < 0 ? -1 : 1;
@@ -95,6 +102,7 @@ struct FactorNode {
             }
         }
         for (int a = 0; a < n; ++a) {
+            losses[i * n + a] *= squared(S[a][a]);
             for (int b = 0; b < n; ++b) {
                 node[a * n + b] = S[a][b];
                 node[(n + a) * n + b] = C[b][a];
@@ -120,18 +128,22 @@ struct Multiply {
 
 }  // namespace
 
-Scaling::Scaling(const Blocks& A, ScalingKind kind)
-    : kind_(kind), size_(A.height), values_(A.context().stream(), Offset{A.rows.local_size()} * width()) {}
+Scaling::Scaling(const Blocks& A, ScalingKind kind, bool coarse)
+    : kind_(kind),
+      size_(A.height),
+      values_(A.context().stream(), Offset{A.rows.local_size()} * width()),
+      losses_(values_.stream(), coarse ? Offset{A.rows.local_size()} * size_ : 0) {}
 
-void Scaling::refresh(const Blocks& A, const Blocks* R, const ScalingView& finer) {
+void Scaling::refresh(const Blocks& A, const Blocks* R, const ScalingView& finer, Ghosted<double> finer_losses) {
     const Stream& stream = values_.stream();
     const Offset nodes = A.rows.local_size();
-    const SummedDiagonal summed{R ? R->view() : BlockRows<double>{}, finer};
+    const SummedDiagonal summed{R ? R->view() : BlockRows<double>{}, finer, finer_losses};
     if (kind_ != ScalingKind::triangular)
-        return for_each_with_crew(stream, nodes * size_,
-                                  ScaleRow{A.view(), summed, kind_ == ScalingKind::bounded, values_.data()});
-    for_each_with_crew(stream, nodes * size_, NoteNoise{summed, size_, width(), values_.data()});
-    for_each(stream, nodes, FactorNode{A.view(), width(), values_.data()});
+        return for_each_with_crew(
+            stream, nodes * size_,
+            ScaleRow{A.view(), summed, kind_ == ScalingKind::bounded, values_.data(), losses_.data()});
+    for_each_with_crew(stream, nodes * size_, NoteTerms{summed, size_, losses_.data()});
+    for_each(stream, nodes, FactorNode{A.view(), width(), values_.data(), losses_.data()});
 }
 
 void Scaling::multiply(double factor) {

@@ -188,6 +188,25 @@ TEST(Multigrid, SingularRegionsOfAnySizeDoNotBreakTheCoarseLevels) {
     EXPECT_EQ(report.null_space_dimension, 16);
 }
 
+// Rounding errors add up over the levels, most of all where the coefficients are alike.
+TEST(MultigridOnRanks, NoiseOnTheCoarseLevelsOfClosedRegionsIsNotTakenForAPivot) {
+    const auto boxes = [](GlobalIndex count, std::array<GlobalIndex, 3> sides) {
+        const GlobalIndex cells = count * sides[0] * sides[1] * sides[2];
+        Mesh mesh(cells);
+        for (GlobalIndex i = 0; i < cells; ++i) {
+            for (GlobalIndex axis = 0, step = 1; axis < 3; step *= sides[axis++]) {
+                if (i / step % sides[axis] + 1 < sides[axis]) mesh.connect(i, i + step, 1);
+            }
+        }
+        System<> system = std::move(mesh).system();
+        const Product product = reference_product(system.pattern, system.values, system.b);
+        for (GlobalIndex i = 0; i < cells; ++i) system.b[i] = static_cast<double>(product.value[i].real());
+        return system;
+    };
+    for (const System<>& system : {boxes(1, {50000, 1, 1}), boxes(1, {20000, 10, 1}), boxes(216, {10, 10, 10})})
+        EXPECT_LE(iterations_of(solve(system, {.method = "cg", .precond = "amg", .max_iters = 30}).report), 20);
+}
+
 TEST(Multigrid, ANearlySingularMatrixKeepsItsMean) {
     const System<> system = plate(60, 0).with([](auto i, auto j, double a) { return i == j ? a + 0x1p-24 : a; });
     const auto [report, x] = solve(system, {.precond = "amg", .rtol = 1e-6});
