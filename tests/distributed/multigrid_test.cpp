@@ -240,14 +240,18 @@ TEST(Multigrid, HubsDoNotFillTheCoarseLevels) {
 }
 
 TEST(MultigridOnRanks, WellsOfAnyStrengthCostFewIterations) {
-    const Offset without = iterations_of(solve(plate(70), amg).report);
+    // Rounding in the strongest well's row leaves a residual of some 1e-8, which no preconditioner removes.
+    const auto iterations = [](const System<>& system, int block_size = 0) {
+        return iterations_of(solve(system, {.precond = "amg", .rtol = 1e-6, .block_size = block_size}).report);
+    };
+    const Offset without = iterations(plate(70));
     for (const double coupling : {1e-3, 1.0, 1e3}) {
         System<> system = plate_with_wells(coupling);
-        EXPECT_LE(iterations_of(solve(system, amg).report), without + 3) << coupling;
-        EXPECT_LE(iterations_of(solve(system, {.precond = "amg", .block_size = 2}).report), 45) << coupling;
+        EXPECT_LE(iterations(system), without + 2) << coupling;
+        EXPECT_LE(iterations(system, 2), 3 * without) << coupling;
         const std::vector<double> diagonal(system.values.begin(), system.values.begin() + system.pattern.rows);
-        system.with([&](auto i, auto, double a) { return a / diagonal[i]; });
-        EXPECT_LE(iterations_of(solve(system, amg).report), 20) << coupling;
+        EXPECT_LE(iterations(system.with([&](auto i, auto, double a) { return a / diagonal[i]; })), without + 2)
+            << coupling;
     }
 }
 
