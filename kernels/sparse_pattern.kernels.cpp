@@ -44,7 +44,10 @@ RowCensus take_census(const Stream& stream, const RowRanges& ranges) {
 // Several threads share each row of CSR, so there a row must be longer to be worth two more kernels.
 Index long_row_limit(const Stream& stream, Index rows, const RowCensus& census, Format format) {
     const Offset mean = ceil_div(census.entries, std::max<Offset>(1, census.occupied_rows));
-    const int least = format == Format::csr ? std::max(256, 32 * lanes_for_a_row(stream, rows, 0)) : 64;
+    // Where those kernels are launched in any case, a GPU gives them more, since one lane's long row holds up its
+    // slice.
+    const int least_in_slices = stream.on_gpu() && census.longest > 64 ? 32 : 64;
+    const int least = format == Format::csr ? std::max(256, 32 * lanes_for_a_row(stream, rows, 0)) : least_in_slices;
     return static_cast<Index>(std::clamp<Offset>(4 * mean, least, max_slice_width));
 }
 
@@ -55,7 +58,10 @@ Format choose_format(const Stream& stream, Index rows, const RowCensus& whole, c
         stream.on_gpu() && whole.longest > 16 && whole.longest <= long_row_limit(stream, rows, whole, Format::csr);
     const bool few_long_rows = rows < 32768 && (census.entries > Offset{32} * rows || shared_in_one_launch);
     const bool lanes_idle = 3 * (census.entries + rows) < census.lane_steps;
-    return few_long_rows || lanes_idle ? Format::csr : Format::sliced;
+    // Slices with rows stored apart take three launches, which is most of a small product's time.
+    const bool launches_count =
+        stream.on_gpu() && rows < 131072 && census.entries < whole.entries && has_short_rows(rows, census.entries);
+    return few_long_rows || launches_count || lanes_idle ? Format::csr : Format::sliced;
 }
 
 struct IsLong {
