@@ -5,6 +5,8 @@
 // A file is solved with precond amg and b = A x for a pseudo-random x. PETSc's times leave out its assembly.
 #include <filesystem>
 
+#include <malloc.h>
+
 #include "multigrid.hpp"
 #include "petsc_system.hpp"
 #include "suite.hpp"
@@ -31,6 +33,7 @@ void run(const std::vector<std::string>& problems) {
     }
     Ratios ratios;
     for (const std::string& name : problems) {
+        malloc_trim(0);  // the heap would keep PETSc's peak, which leaves no room for the next problem
         const bool is_file = std::filesystem::exists(name);
         const auto load = [&](const Context& where) {
             return is_file ? from_file(where, name) : gallery_problem(where, name);
@@ -42,13 +45,12 @@ void run(const std::vector<std::string>& problems) {
         Vector<double> b(problem.rows, problem.b), x(problem.rows);
         const PetscSystem system(problem, b, x);
         const bool symmetric = ours.report.attempts.front().method == "cg";
-        const auto best_of_two = [&](const char* options) {
-            const PeerRun first = solve_with_petsc(context, system, symmetric, options);
-            if (first.ms > 3 * (ours.setup + ours.solve)) return first;  // too far behind for a second run to matter
-            return PeerRun{std::min(first.ms, solve_with_petsc(context, system, symmetric, options).ms),
-                           first.iterations};
-        };
-        const PeerRun hypre = best_of_two(boomer), aggregation = best_of_two(gamg);
+        const auto solve = [&](const char* options) { return solve_with_petsc(context, system, symmetric, options); };
+        PeerRun hypre = solve(boomer), aggregation = solve(gamg);
+        // A first run pays for touching its memory, so a peer that could be the faster gets another, as we do.
+        const double in_reach = 1.5 * std::min(hypre.ms, aggregation.ms);
+        if (hypre.ms < in_reach) hypre.ms = std::min(hypre.ms, solve(boomer).ms);
+        if (aggregation.ms < in_reach) aggregation.ms = std::min(aggregation.ms, solve(gamg).ms);
         const double total = ours.setup + ours.solve, ratio = std::min(hypre.ms, aggregation.ms) / total;
         const auto cell = [](double ms, Offset iterations) { return fmt::format("{:.1f} ({})", ms, iterations); };
         if (speaks) {
