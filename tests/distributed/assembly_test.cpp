@@ -187,8 +187,7 @@ TEST(Assembly, TheLayoutSuitsTheMatrix) {
     EXPECT_THAT(packed("blocks"), Pair(Format::sliced, Lt(9)));
     EXPECT_EQ(packed("banded").first, stream().on_gpu() ? Format::csr : Format::sliced);  // too few rows for a GPU
     EXPECT_THAT(packed("banded", Format::sliced), Pair(Format::sliced, Lt(10.5)));
-    EXPECT_EQ(packed("arrow").first, stream().on_gpu() ? Format::csr : Format::sliced);  // one launch, not three
-    EXPECT_THAT(packed("arrow", Format::sliced), Pair(Format::sliced, Lt(11.5)));
+    EXPECT_THAT(packed("arrow"), Pair(Format::sliced, Lt(11.5)));
     EXPECT_EQ(packed("few long rows").first, Format::csr);
     EXPECT_EQ(packed("uneven").first, Format::csr);
     EXPECT_THAT(packed("mostly empty"), Pair(Format::sliced, Lt(30)));  // CSR's offsets alone would be 170
