@@ -104,15 +104,22 @@ Assembly::Assembly(const Partition& rows, const Partition& columns, RawRows raw,
         offsets = std::move(raw.offsets);
         const CsrPattern csr = extract_halo(*this, raw.columns, columns.local_size());
 
+        // Each row and column of the halo takes 20 bytes or more in lists and buffers.
+        const bool large_halo = 8 * (halo_rows.size + halo_columns.size()) > raw.columns.codes.size();
+
         RowRanges inside = local_finder().local;
         inside.columns = columns.local_size();
         inside.indices = raw.columns.codes.data();
         inside.compress = raw.compress;
+        inside.compact = large_halo;
         local = std::make_shared<SparsePattern>(stream, inside, format);
         raw.columns.codes = {};
 
-        const RowRanges outside{static_cast<Index>(halo_rows.size), static_cast<Index>(halo_columns.size()),
-                                csr.offsets.data(), csr.indices.data()};
+        const RowRanges outside{.rows = static_cast<Index>(halo_rows.size),
+                                .columns = static_cast<Index>(halo_columns.size()),
+                                .offsets = csr.offsets.data(),
+                                .indices = csr.indices.data(),
+                                .compact = large_halo};
         halo = std::make_shared<SparsePattern>(stream, outside, format);
     });
     plan = plan_halo(columns, halo_columns);

@@ -161,7 +161,8 @@ template <class V, class T, class F, class Sum>
 void queue_product(const SparseView<V>& A, const T* x, const F& f, Sum* mailbox) {
     const Times<V, T> term{x};
 #ifdef __CUDACC__
-    if (A.format == Format::csr && A.stream.on_gpu() && has_short_rows(A.rows, A.entries - A.long_entries)) {
+    if (A.format == Format::csr && A.stream.on_gpu() &&
+        has_short_rows(A.rows, A.entries - A.long_entries, A.long_entries > 0)) {
         return queue_short_rows(A, x, f, mailbox);
     }
 #endif

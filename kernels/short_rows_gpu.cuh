@@ -1,4 +1,4 @@
-// The GPU's product with many short rows of CSR, however uneven.
+// The GPU's product with short rows of CSR, however uneven.
 #pragma once
 
 #include <halosolve/kernels/long_rows.hpp>

@@ -19,6 +19,7 @@ struct RowRanges {
     const Trim* trims = nullptr;     // one for each of those
     Index longest = max_local_size;  // longer rows count as empty in length()
     bool compress = true;  // whether slices are searched for diagonals and pages, which takes most of the time
+    bool compact = false;  // whether memory is too short to give up the slices' smaller indices for fewer launches
 
     HALOSOLVE_HD Trim trim(Offset row) const { return trimmed.contains(row) ? trims[trimmed.position(row)] : Trim{}; }
     HALOSOLVE_HD Offset begin(Offset row) const { return offsets[row] + trim(row).front; }

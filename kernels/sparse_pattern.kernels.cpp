@@ -11,6 +11,8 @@ namespace halosolve {
 namespace {
 
 constexpr Offset piece_length = LongRowsView<double>::piece_length;
+// A thread for each row needs tens of thousands of them to fill a GPU. With fewer, the longest row sets the time.
+constexpr Index few_rows = 32768;
 
 struct RowCensus {
     Offset entries = 0, occupied_rows = 0;
@@ -41,27 +43,33 @@ RowCensus take_census(const Stream& stream, const RowRanges& ranges) {
     return for_each_warp(stream, ceil_div(ranges.rows, warp_size), CountRows{ranges});
 }
 
-// Several threads share each row of CSR, so there a row must be longer to be worth two more kernels.
+// Slices with rows stored apart take three launches, which is most of a small product's time; CSR takes one.
+bool launches_count(const Stream& stream, Index rows, const RowCensus& census) {
+    return stream.on_gpu() && rows < 131072 && has_short_rows(rows, census.entries, true);
+}
+
 Index long_row_limit(const Stream& stream, Index rows, const RowCensus& census, Format format) {
     const Offset mean = ceil_div(census.entries, std::max<Offset>(1, census.occupied_rows));
-    // Where those kernels are launched in any case, a GPU gives them more, since one lane's long row holds up its
-    // slice.
-    const int least_in_slices = stream.on_gpu() && census.longest > 64 ? 32 : 64;
-    const int least = format == Format::csr ? std::max(256, 32 * lanes_for_a_row(stream, rows, 0)) : least_in_slices;
+    // Where several threads share each row, it must be longer to be worth two more kernels.
+    const int least_if_shared = std::max(256, 32 * lanes_for_a_row(stream, rows, 0));
+    const bool lane_for_each = format != Format::csr || (launches_count(stream, rows, census) &&
+                                                         (rows >= few_rows || census.longest > least_if_shared));
+    // Where some are stored apart in any case, a GPU stores more so, since one lane's long row holds up its warp.
+    const int least_for_a_lane = stream.on_gpu() && census.longest > 64 ? 32 : 64;
+    const int least = lane_for_each ? least_for_a_lane : least_if_shared;
     return static_cast<Index>(std::clamp<Offset>(4 * mean, least, max_slice_width));
 }
 
 // `census` leaves out the rows that would be too long for a slice, and `whole` does not.
-Format choose_format(const Stream& stream, Index rows, const RowCensus& whole, const RowCensus& census) {
-    // A thread for each row needs tens of thousands of them to fill a GPU. With fewer, the longest row sets the time.
+Format choose_format(const Stream& stream, const RowRanges& ranges, const RowCensus& whole, const RowCensus& census) {
+    const Index rows = ranges.rows;
     const bool shared_in_one_launch =
         stream.on_gpu() && whole.longest > 16 && whole.longest <= long_row_limit(stream, rows, whole, Format::csr);
-    const bool few_long_rows = rows < 32768 && (census.entries > Offset{32} * rows || shared_in_one_launch);
+    const bool few_long_rows = rows < few_rows && (census.entries > Offset{32} * rows || shared_in_one_launch);
     const bool lanes_idle = 3 * (census.entries + rows) < census.lane_steps;
-    // Slices with rows stored apart take three launches, which is most of a small product's time.
-    const bool launches_count =
-        stream.on_gpu() && rows < 131072 && census.entries < whole.entries && has_short_rows(rows, census.entries);
-    return few_long_rows || launches_count || lanes_idle ? Format::csr : Format::sliced;
+    const bool spares_launches =
+        !ranges.compact && census.entries < whole.entries && launches_count(stream, rows, census);
+    return few_long_rows || spares_launches || lanes_idle ? Format::csr : Format::sliced;
 }
 
 struct IsLong {
@@ -168,7 +176,7 @@ SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
     };
     RowCensus census = without_long_rows();
     if (format == Format::automatic) {
-        format = choose_format(stream, rows, whole, census);
+        format = choose_format(stream, ranges, whole, census);
         if (format == Format::csr) census = without_long_rows();
     }
     if (whole.longest > ranges.longest) long_rows = pack_long_rows(stream, ranges);
@@ -181,7 +189,7 @@ SparsePattern::SparsePattern(Stream owner, RowRanges ranges, Format wanted)
         const bool square_on_gpu = stream.on_gpu() && rows == columns;
         sliced.may_mirror = square_on_gpu && main_values >= Offset{1} << 22;
         // Gathering x then takes the time, and goes faster with no idle lanes.
-        if (scattered && square_on_gpu && wanted == Format::automatic && has_short_rows(rows, main_values)) {
+        if (scattered && square_on_gpu && wanted == Format::automatic && has_short_rows(rows, main_values, false)) {
             format = Format::csr;
             sliced = {};
         }

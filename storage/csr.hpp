@@ -5,10 +5,13 @@
 
 namespace halosolve {
 
-// Every layout has for_row(), which calls visit(k, column, value) for the entries k = 0, 1, ... of one row.
-// Whether a GPU multiplies it with a warp for each 32 rows; see kernels/short_rows_gpu.cuh.
-inline bool has_short_rows(Index rows, Offset entries) { return rows >= 65536 && entries <= Offset{16} * rows; }
+// Whether a GPU multiplies it with a warp for each 32 rows; see kernels/short_rows_gpu.cuh. That needs many rows to
+// fill the device, unless some are stored apart: it takes those in the same launch, which spares two.
+inline bool has_short_rows(Index rows, Offset entries, bool some_apart) {
+    return (rows >= 65536 || some_apart) && entries <= Offset{16} * rows;
+}
 
+// Every layout has for_row(), which calls visit(k, column, value) for the entries k = 0, 1, ... of one row.
 template <class T>
 struct CsrView {
     const Offset* offsets = nullptr;  // row i has the entries offsets[i] <= e < offsets[i + 1]

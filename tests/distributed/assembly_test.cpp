@@ -155,7 +155,7 @@ TEST(Assembly, UpdatesDoNotAllocate) {
 }
 
 TEST(Assembly, PeakMemoryIsUnderTwiceTheCsrSize) {
-    for (const char* name : {"grid", "blocks", "banded", "few long rows", "arrow", "mostly empty"}) {
+    for (const char* name : {"grid", "blocks", "banded", "few long rows", "arrow", "wells", "mostly empty"}) {
         Pattern pattern = pattern_named(name);
         for (const bool shuffled : {false, true}) {
             if (shuffled) std::shuffle(pattern.positions.begin(), pattern.positions.end(), std::mt19937(1));
@@ -187,10 +187,21 @@ TEST(Assembly, TheLayoutSuitsTheMatrix) {
     EXPECT_THAT(packed("blocks"), Pair(Format::sliced, Lt(9)));
     EXPECT_EQ(packed("banded").first, stream().on_gpu() ? Format::csr : Format::sliced);  // too few rows for a GPU
     EXPECT_THAT(packed("banded", Format::sliced), Pair(Format::sliced, Lt(10.5)));
-    EXPECT_THAT(packed("arrow"), Pair(Format::sliced, Lt(11.5)));
+    EXPECT_THAT(packed("arrow", Format::sliced), Pair(Format::sliced, Lt(11.5)));
     EXPECT_EQ(packed("few long rows").first, Format::csr);
     EXPECT_EQ(packed("uneven").first, Format::csr);
     EXPECT_THAT(packed("mostly empty"), Pair(Format::sliced, Lt(30)));  // CSR's offsets alone would be 170
+}
+
+TEST(Assembly, AGpuSparesLaunchesUnlessTheHaloIsLarge) {
+    const auto format = [](const char* name) {
+        const Pattern& pattern = pattern_named(name);
+        return make_matrix(Partition::equal(context(), pattern.rows), pattern, whole_values(pattern, 1))
+            .local()
+            .format();
+    };
+    EXPECT_EQ(format("wells"), stream().on_gpu() ? Format::csr : Format::sliced);
+    EXPECT_EQ(format("arrow"), stream().on_gpu() && context().ranks() == 1 ? Format::csr : Format::sliced);
 }
 
 TEST(Assembly, OneRanksBadInputIsEveryRanksError) {

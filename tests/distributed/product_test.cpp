@@ -33,10 +33,10 @@ TYPED_TEST(Products, MatchTheReferenceInEveryFormat) {
     }
 }
 
-// Enough on each rank for the GPU's kernel for short rows; some are empty, and some long.
-TYPED_TEST(Products, ManyRowsOfUnevenLength) {
-    using T = TypeParam;
-    const GlobalIndex share = 66001, size = share * context().ranks();
+// For the GPU's kernel for short rows; some are empty, and some long.
+template <class T>
+void check_rows_of_uneven_length(GlobalIndex share) {
+    const GlobalIndex size = share * context().ranks();
     Pattern pattern{"uneven", size, size};
     std::mt19937 engine(1);
     for (GlobalIndex i = 0; i < size; ++i) {
@@ -62,6 +62,9 @@ TYPED_TEST(Products, ManyRowsOfUnevenLength) {
         EXPECT_TRUE(matches(y, expected)) << round;
     }
 }
+
+TYPED_TEST(Products, FewRowsOfUnevenLength) { check_rows_of_uneven_length<TypeParam>(3001); }
+TYPED_TEST(Products, ManyRowsOfUnevenLength) { check_rows_of_uneven_length<TypeParam>(140001); }
 
 TEST(Product, ScatteredColumnsAreNoticedInEitherFormat) {
     const GlobalIndex size = 200'003;

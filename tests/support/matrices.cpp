@@ -39,6 +39,17 @@ Pattern arrow() {
     return pattern;
 }
 
+// A stencil, with a few rows that meet a line of the grid each way: long rows, but a small halo.
+Pattern wells() {
+    Pattern pattern = grid_pattern(90, 70);
+    pattern.name = "wells";
+    for (GlobalIndex well = 45; well < pattern.rows; well += 900) {
+        for (GlobalIndex k = 0; k < 90; ++k) pattern.positions.push_back({well, well + 135 + k});
+        for (GlobalIndex k = 0; k < 70; ++k) pattern.positions.push_back({well, 90 * k});
+    }
+    return pattern;
+}
+
 Pattern mostly_empty() {
     Pattern pattern = scattered("mostly empty", 5000, 5000, 9, 5000);
     std::erase_if(pattern.positions, [](Position p) { return p.row % 97 != 3; });
@@ -91,6 +102,7 @@ const std::vector<Pattern>& patterns() {
         scattered("tall", 900, 3, 3, 3),
         scattered("few long rows", 130, 700, 180, 700),
         arrow(),
+        wells(),
         mostly_empty(),
         uneven(),
         shuffled_with_duplicates(),
